@@ -50,6 +50,16 @@ def test_each_command_waits_for_its_job_and_exits_with_0_only_if_it_succeeded(tm
         assert run(tmp_path, "jobs", "restart", "reconcile")["counts"] == {"checked": 2}
 
 
+def test_summarize_returns_once_the_totals_are_in_the_sheet(tmp_path):
+    totals = '[summaries.Revenue]\ntab = "Orders"\nvalues = { Gross = "sum(Total)" }\n'
+    (tmp_path / "sheethook.toml").write_text(config(source(), TABLE, totals))
+    with Dev(tmp_path) as dev:
+        dev.person.make_tab("Orders", ["ID", "Total"], ["a", 41.75], ["b", 8.7])
+        assert run(tmp_path, "summarize")["status"] == "succeeded"
+        assert dev.person.rows("Revenue") == [{"Gross": 50.45}]
+    assert "Did you mean Revenue?" in sheethook(tmp_path, "summarize", "Revnue").stderr
+
+
 def test_a_push_outlives_kill_9(tmp_path, api):
     configure(tmp_path, api)
     api.answer = lambda heard: time.sleep(0.1) or {}
@@ -72,6 +82,7 @@ def test_a_push_outlives_kill_9(tmp_path, api):
         (["import", "Orders", "file"], b"Total\nabc", 'line 2, Total: "abc" is not a number'),
         (["import", "Orders", "file"], b"x" * (65 << 20), "over 64 MiB"),
         (["push", "erp"], b"", "There is no [pushes.erp]"),
+        (["summarize"], b"", "has no summaries"),
         (["reconcile"], b"", "or add --local"),
     ],
     ids=lambda given: given if isinstance(given, str) else "",

@@ -86,8 +86,10 @@ def summarize(
     from sheethook.cli import remote
 
     config = configuration()
-    if not config.summaries or name not in (None, *config.summaries):
-        fail(f"There is no [summaries.{name or 'NAME'}]. {suggest(name or '', config.summaries)}")
+    if not config.summaries:
+        fail("The configuration has no summaries. Add a [summaries.NAME] section.")
+    if name is not None and name not in config.summaries:
+        fail(f"There is no [summaries.{name}]. {suggest(name, config.summaries)}")
     chosen = [names.summary_job(one) for one in config.summaries if name in (None, one)]
     with remote.connected(config, local=local) as control:
         for job in chosen:

@@ -48,7 +48,7 @@ def preview(
         fail(f"{file} would be answered with 400: {error}.")
     event = replace(arrivals.envelope(config.headers_of(name), request, time.time()), body=body)
     found = [] if source.sender.answer(request, body, "") else arrivals.each(source, event, request)
-    makers = {t.label: RowMaker(zone, source.sender.exponents) for t in config.tables_of(name)}
+    makers = {t.label: RowMaker(zone, source.sender) for t in config.tables_of(name)}
     events = [_outcome(config, name, arrival, makers) for arrival in found]
     if as_json:
         say_json({"events": events})

@@ -21,6 +21,7 @@ class Provider:
     json_field: str | None = None  # a form's only field, when that holds the event as JSON
     shape: Callable[[dict[str, Any]], Any] = lambda body: body  # must leave its own result alone
     answers: Callable[[Event], dict[str, Any] | None] = lambda event: None  # by question
+    time_column: str | None = None  # an automatic column that is made of date cells
     # Each answers a request that is no event: one before the proof, given the method and the
     # secrets, and one after it, given the body and the secret that verified.
     greeting: Callable[[str, Request, Collection[str]], Reply | None] | None = None

@@ -114,9 +114,13 @@ PROVIDERS = {
         (Hmac(("typeform-signature",), encoding="base64", prefix="sha256="),),
         id="event_id",
         answers=questions.typeform,
+        time_column=questions.SUBMITTED,
     ),
     "tally": Provider(
-        (Hmac(("tally-signature",), encoding="base64"),), id="eventId", answers=questions.tally
+        (Hmac(("tally-signature",), encoding="base64"),),
+        id="eventId",
+        answers=questions.tally,
+        time_column=questions.SUBMITTED,
     ),
     # An edit keeps the submission's id. webhookURL is our own address, with its token.
     "jotform": Provider(
@@ -126,6 +130,7 @@ PROVIDERS = {
         hidden_fields=("webhookURL",),
         shape=shapes.jotform,
         answers=questions.jotform,
+        time_column=questions.SUBMITTED,
         url_token=True,
     ),
     "calendly": Provider(

@@ -37,8 +37,8 @@ class TableTab:
         self._names = [other.name for other in self._tables]
         self.found = turn.tab(self.label, self._names)
         self._old_dates: dict[str, dict[str, int]] = {}
-        exponents = config.sources[table.source].sender.exponents
-        self.maker = RowMaker(zone_of(turn), exponents, self.found.tags if self.found else ())
+        sender = config.sources[table.source].sender
+        self.maker = RowMaker(zone_of(turn), sender, self.found.tags if self.found else ())
 
     @property
     def is_shared(self) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 
 from sheethook import exact_json
 from sheethook.config.tables import Column, Table
+from sheethook.intake.provider import Provider
 from sheethook.rows import cells, fields
 from sheethook.rows.arithmetic import NotCalculated
 from sheethook.rows.cells import Cell
@@ -23,9 +24,10 @@ Row = dict[Field, Cell]
 class RowMaker:
     """Makes the rows of one tab, given the keys of the columns that the tab already has."""
 
-    def __init__(self, zone: tzinfo, exponents: Exponents, keys: Iterable[str] = ()) -> None:
+    def __init__(self, zone: tzinfo, sender: Provider, keys: Iterable[str] = ()) -> None:
         self.zone = zone
-        self._exponents = exponents
+        self._exponents = sender.exponents
+        self._time_column = sender.time_column
         self._automatic = {key for key in keys if fields.is_automatic(key)} - {fields.OVERFLOW}
         self._fields: dict[str, Field] = {}
 
@@ -106,7 +108,8 @@ class RowMaker:
         for path, value in fields.leaves(body):
             name = fields.unused(path, taken)
             if field := self._column_for(name):
-                row[field] = cells.untyped(value)
+                is_time = name == self._time_column and value
+                row[field] = cells.datetime(value, self.zone) if is_time else cells.untyped(value)
                 taken.add(name)
             elif room > 0:  # what is past that would only be cut off
                 rest[name] = value

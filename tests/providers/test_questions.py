@@ -45,7 +45,7 @@ def test_typeform_answers_go_under_their_questions_whichever_are_skipped():
     }
     more = {"hidden": {"utm": "ad"}, "variables": [{"key": "score", "type": "number", "number": 4}]}
     few = {"d": ("text", "Second"), "b": ("choice", {"other": "Own"})}
-    when = {"Submitted": "2027-01-02T10:00:00Z"}
+    when = {"Submitted": pytest.approx(46389 + 10 / 24, abs=1e-6)}
     assert written(
         "typeform", typeform("e1", titles, full, **more), typeform("e2", titles, few)
     ) == [
@@ -106,7 +106,7 @@ def test_jotform_answers_of_several_parts_are_one_cell_each():
     [row] = written("jotform", {"submissionID": "6000000000000000001", "rawRequest": answers})
     assert row.pop("ID").startswith("6000000000000000001:")
     assert row == {
-        "Submitted": "2027-01-15T08:00:00.000Z",
+        "Submitted": pytest.approx(46402 + 8 / 24, abs=1e-6),
         "name": "Zoë Example",
         "address": "1 High St, Leeds",
         "day": "2027-03-04",
@@ -117,6 +117,28 @@ def test_jotform_answers_of_several_parts_are_one_cell_each():
         "rate": '["","Good"]',
         "cv": "https://example.com/a.pdf",
     }
+
+
+AT = "2027-01-02T03:00:00.000Z"
+
+
+@pytest.mark.parametrize("settings", ["", 'key = "received_at()"\nkeep = "first"'])
+@pytest.mark.parametrize(
+    ("provider", "body", "shown"),
+    [
+        ("typeform", typeform("e1", {}, {}, submitted_at=AT), "2027-01-01 19:00:00"),
+        ("tally", {"eventId": 1, "data": {"createdAt": AT, "fields": []}}, "2027-01-01 19:00:00"),
+        ("token", {"id": 1, "Submitted": AT}, AT),
+    ],
+)
+def test_only_a_form_builders_submitted_is_a_date_in_the_spreadsheets_zone(
+    provider, body, shown, settings
+):
+    world = world_of(provider, tables=table(settings=settings))
+    world.person.set_time_zone("America/Los_Angeles")
+    send(world, body)
+    world.run()
+    assert [row["Submitted"] for row in world.person.rows("Orders", "FORMATTED_VALUE")] == [shown]
 
 
 def test_named_columns_and_where_can_use_an_answer_or_the_body():

@@ -1,5 +1,6 @@
 """Updates in place, and line items."""
 
+from functools import partial
 from itertools import permutations
 
 import pytest
@@ -271,6 +272,24 @@ def test_a_row_that_is_deleted_while_another_is_inserted_is_not_mistaken(where):
     assert {r["ID"]: r["Total"] for r in world.person.rows("Orders")} == dict.fromkeys(
         "VWXYZ", 1
     ) | {"A": 2}
+
+
+def test_a_row_added_at_the_end_just_before_the_pins_is_not_mistaken_for_a_deleted_one():
+    world = orders()
+    send(world, {"order": "Z", "at": 1, "total": 1}, {"at": 1, "total": 1})
+    add_row = partial(world.person.append, "Orders", ["", "mine", "", 99])
+
+    def pin(call):
+        world.on_write(lambda write: write.after(lambda: world.person.remove("Orders", "A")))
+        return call.after(add_row)
+
+    world.once(lambda call: call.method == "batchUpdate", pin)
+    send(world, {"at": 2, "total": 2})
+    assert world.person.rows("Orders") == [
+        {"ID": "Z", "Total": 1},
+        {"ID": "A", "Total": 2},
+        {"Status": "mine", "Total": 99},
+    ]
 
 
 def test_a_backlog_of_updates_goes_in_as_many_batches_as_the_pins_need():

@@ -31,6 +31,13 @@ def pins(tab: Tab, rows: Iterable[int], columns: Iterable[int], token: str, firs
     return Pins(sheet_id=tab.sheet_id, token=token, first_id=first_id, lines=lines)
 
 
+def has_grown(read: Tab, pinned: Tab | None) -> bool:
+    """Then its last row or column has no pin, and could slip unseen into a deleted one's place."""
+    return pinned is not None and (
+        pinned.row_count > read.row_count or pinned.column_count > read.column_count
+    )
+
+
 def pinning(new: Pins, old_tokens: Iterable[str]) -> list[Json]:
     """Only pins that came before are removed, so a request that lands late does no harm."""
     created = [batch.create_metadata(PIN, new.token, at, pin) for pin, at in _locations(new)]

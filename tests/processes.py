@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import socket
 import subprocess
 import sys
@@ -16,8 +17,10 @@ from tests.world import SECRET
 
 COMMAND = Path(sys.executable).with_name("sheethook")
 QUICK = "[tuning]\nwindow_seconds = 0.5\nbudget_seconds = 1\ndoubt_seconds = 1\nsweep_seconds = 2\n"
+# Without cached bytecode, each of the many processes would compile Google's clients again.
+UNWANTED = re.compile("EMULATOR|SHEETHOOK|PYTHONDONTWRITEBYTECODE")
 ENVIRON = {
-    **{k: v for k, v in os.environ.items() if "EMULATOR" not in k and "SHEETHOOK" not in k},
+    **{name: value for name, value in os.environ.items() if not UNWANTED.search(name)},
     "SECRET": SECRET,
 }
 
@@ -40,11 +43,11 @@ def started(folder, *arguments):
         process.wait()
 
 
-def eventually(condition, seconds=60):
+def eventually(condition, seconds=60, pause=0.05):
     give_up = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < give_up, "it never happened"
-        time.sleep(0.05)
+        time.sleep(pause)
     return found
 
 

@@ -259,7 +259,7 @@ def test_lost_access_on_the_local_stack_from_5_rows_to_38(tmp_path, api):
         dev.share(False)
         assert [dev.post({"id": n}).status_code for n in range(5, 38)] == [200] * 33
         eventually(lambda: chat(api))
-        eventually(lambda: status(1)["sources"]["shop"]["oldest_pending_seconds"] > 17)
+        eventually(lambda: status(1)["sources"]["shop"]["oldest_pending_seconds"] > 17, pause=5)
         shop = status(1)["sources"]["shop"]
         assert (shop["received"], shop["written"], shop["pending"], shop["last_secret"]) == (
             38,

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from sheethook.jobs.drain import Position
 from tests.world import World, config, source, table
 
 TINY = "[tuning]\nbudget_seconds = 1\n"
@@ -57,10 +58,11 @@ def test_a_batch_of_large_events_is_bounded_in_bytes():
 
 
 @pytest.fixture
-def chain():
+def chain(monkeypatch):
     """A drain that has handed over to its continuation."""
+    monkeypatch.setattr(Position, "limit", 25)  # events in a batch
     world = World(config() + TINY)
-    backlog(world, 2600)
+    backlog(world, 26)
     slow_sheets(world)
     world.clock.sleep(6)
     [first] = world.tasks.take()
@@ -68,7 +70,7 @@ def chain():
     world.clock.sleep(0.01)
     [world.continuation] = world.tasks.take()
     world.tasks.finish(world.continuation, 200)
-    assert len(world.person.ids("Orders")) == 2500
+    assert len(world.person.ids("Orders")) == 25
     return world
 
 
@@ -77,13 +79,13 @@ def test_a_duplicate_continuation_does_nothing(chain):
     before = chain.firestore.operations["write"]
     chain.work(chain.continuation.body)
     assert (chain.firestore.operations["write"], len(chain.tasks)) == (before, 0)
-    assert len(chain.person.ids("Orders")) == 2600
+    assert len(chain.person.ids("Orders")) == 26
 
 
 def test_the_sweep_revives_a_chain_whose_continuation_was_lost(chain):
     chain.sweep()
     chain.run()
-    assert len(chain.person.ids("Orders")) == 2600
+    assert len(chain.person.ids("Orders")) == 26
     assert json.loads(checkpoint(chain).get().get("state"))["cursor"] is None
 
 
@@ -103,7 +105,7 @@ def test_a_corrupt_checkpoint_is_set_aside_and_reported(chain, logged, damage):
     checkpoint(chain).update(damage(state) if callable(damage) else damage)
     chain.work(chain.continuation.body)
     chain.run()
-    assert len(chain.person.ids("Orders")) == 2600
+    assert len(chain.person.ids("Orders")) == 26
     assert len(chain.documents("set_aside")) == 1
     assert [line["cause"] for line in actions(logged, "problem_opened")] == ["checkpoint_damaged"]
 

@@ -23,10 +23,13 @@ def run_seed(seed):
 
 
 def run_pairs(case):
-    """For every first fault, an even sample of second ones, in which the ways take turns."""
+    """Each fault alone, and with an even sample of second ones, in which the ways take turns."""
     story, first = case
     seconds = next_faults(story, first)[first[0] % STRIDE :: STRIDE]
-    found = [f"{describe(story, first, s)}: {v}" for s in seconds for v in tell(story, first, s)[1]]
+    cases = [(first,), *((first, second) for second in seconds)]
+    found = [
+        f"{describe(story, *faults)}: {v}" for faults in cases for v in tell(story, *faults)[1]
+    ]
     name = story.__name__
     return found, Counter({f"first faults, {name}": 1, f"pairs of faults, {name}": len(seconds)})
 

@@ -15,7 +15,7 @@ from tests.simulation.every_call import (
     tell,
     updates,
 )
-from tests.simulation.faults import WAYS
+from tests.simulation.faults import WAYS, very_late
 from tests.simulation.stage import Stage, body_of
 
 DAY = 86_400
@@ -36,9 +36,10 @@ def test_each_story_passes_undisturbed_and_reaches_every_service(story, writes):
 @pytest.mark.parametrize("way", WAYS)
 @pytest.mark.parametrize("story", STORIES)
 def test_a_fault_at_any_call_is_survived(story, way):
+    """The slowest way is tried at every third call here, and at each by `make simulate`."""
     faults = [fault for fault in next_faults(story) if fault[1] is way]
     assert len(faults) > 30
-    for fault in faults:
+    for fault in faults[:: 3 if way is very_late else 1]:
         assert tell(story, fault)[1] == [], describe(story, fault)
 
 
@@ -46,7 +47,7 @@ def test_a_fault_at_any_call_is_survived(story, way):
 def test_a_second_fault_in_the_recovery_is_survived(story):
     """A sample. `make simulate` tries many more."""
     random = Random(story.__name__)
-    for first in random.sample(next_faults(story), 10):
+    for first in random.sample(next_faults(story), 4):
         seconds = next_faults(story, first)
         for second in random.sample(seconds, min(len(seconds), 3)):
             assert tell(story, first, second)[1] == [], describe(story, first, second)

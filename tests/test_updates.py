@@ -283,7 +283,7 @@ def test_a_row_added_at_the_end_just_before_the_pins_is_not_mistaken_for_a_delet
         world.on_write(lambda write: write.after(lambda: world.person.remove("Orders", "A")))
         return call.after(add_row)
 
-    world.once(lambda call: call.method == "batchUpdate", pin)
+    world.once(lambda call: call.pins_rows, pin)
     send(world, {"at": 2, "total": 2})
     assert world.person.rows("Orders") == [
         {"ID": "Z", "Total": 1},

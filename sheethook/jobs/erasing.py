@@ -111,7 +111,6 @@ class Erasing:
         edit = None
         if view and places:
             pins = self.tab.turn.pin(view.tab, places, range(view.tab.column_count))
-            view.check_columns()
             ids = {number: row_id for number, row_id in places.items() if row_id is not None}
             lines = view.cells(ids) if ids else view.lines(runs_of(places))
             if not ids and not all(self._is_in(lines.get(number, {})) for number in places):

@@ -69,7 +69,6 @@ def replace(turn: Turn, new: Generated) -> bool:
     if not (dropped or blank) and _shows(view, own, top, new):
         return False
     pins = turn.pin(view.tab, [view.header_row], [*own, *dropped.values()])
-    view.check_columns()
     sheet_id, end = view.tab.sheet_id, max(top + len(new.rows), view.tab.row_count)
     requests: list[Json] = []
     if more := end - view.tab.row_count:

@@ -31,11 +31,15 @@ def pins(tab: Tab, rows: Iterable[int], columns: Iterable[int], token: str, firs
     return Pins(sheet_id=tab.sheet_id, token=token, first_id=first_id, lines=lines)
 
 
-def has_grown(read: Tab, pinned: Tab | None) -> bool:
-    """Then its last row or column has no pin, and could slip unseen into a deleted one's place."""
-    return pinned is not None and (
-        pinned.row_count > read.row_count or pinned.column_count > read.column_count
-    )
+def is_stale(read: Tab, pinned: Tab | None) -> bool:
+    """Whether the pins were placed by a layout that no longer held.
+
+    In a tab that grew, the last row or column has no pin, and could slip unseen into the place of
+    a deleted one.
+    """
+    if pinned is None or pinned.tags != read.tags:
+        return True
+    return pinned.row_count > read.row_count or pinned.column_count > read.column_count
 
 
 def pinning(new: Pins, old_tokens: Iterable[str]) -> list[Json]:

@@ -134,7 +134,6 @@ class View:
     def pinned(self, places: Places, columns: Iterable[int]) -> tuple[Pins, dict[int, Line]]:
         """Reads rows so that they can be edited. The edit lands only if none has moved since."""
         pins = self.turn.pin(self.tab, places, {*columns, self.columns[self._id.key]})
-        self.check_columns()
         return pins, self.cells(places)
 
     def check_columns(self) -> None:

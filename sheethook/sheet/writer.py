@@ -162,8 +162,8 @@ class Turn:
                 raise Moved("the tab changed while it was being pinned") from None
             raise refused_for_good(refusal) from None
         self._ledger.has_pinned(token)
-        if guard.has_grown(tab, self._book.tabs.get(tab.sheet_id)):
-            raise Moved("the tab grew before it was pinned")
+        if guard.is_stale(tab, self._book.tabs.get(tab.sheet_id)):
+            raise Moved("the tab changed before it was pinned")
         return pins
 
     def write(self, plan: Plan) -> None:

@@ -119,13 +119,13 @@ def test_a_second_stack_in_the_folder_or_on_the_port_is_refused(dev, folder, tmp
 def test_kill_9_in_the_middle_of_a_backlog_loses_and_repeats_nothing(tmp_path):
     (tmp_path / "sheethook.toml").write_text(config() + QUICK)
     with Dev(tmp_path) as dev:
-        assert dev.post([{"id": n} for n in range(6_000)]).json()["accepted"] == 6_000
-        assert len(eventually(lambda: dev.person.ids("Orders"))) < 6_000
+        assert dev.post([{"id": n} for n in range(10_000)]).json()["accepted"] == 10_000
+        assert len(eventually(lambda: dev.person.ids("Orders"))) < 10_000
         assert dev.post({"id": "last"}).status_code == 200
     with Dev(tmp_path) as dev:
         eventually(lambda: '"job": "drain:shop"' in (log := dev.log.read_text()) and _ended(log))
         assert dev.post({"id": 17}).json()["duplicate"] == 1
-        assert dev.person.ids("Orders") == [*map(str, range(6_000)), "last"]
+        assert dev.person.ids("Orders") == [*map(str, range(10_000)), "last"]
 
 
 def _ended(log):

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from bench import real_size
 from tests.support.world import config, source, table
 
 COLUMNS = """
@@ -26,6 +27,7 @@ values = { Gross = "sum(Amount)", Orders = "count()" }
 
 
 def event(number: int) -> dict[str, Any]:
+    """Return an event of about 240 bytes, which has only what the columns read."""
     return {
         "id": f"evt_{number:024}",
         "created": 1_790_000_000 + 30 * number,
@@ -38,6 +40,15 @@ def event(number: int) -> dict[str, Any]:
         "amount": 500 + number % 9000,
         "note": "Leave it by the door",
     }
+
+
+def real_event(number: int) -> dict[str, Any]:
+    """Return an event of 3 to 30 KB, as real ones are, which makes the same row as `event`."""
+    small = event(number)
+    return small | real_size.details(number, small["created"])
+
+
+SIZES = {"240 bytes": event, "3 to 30 KB": real_event}
 
 
 def arrays(count: int, first: int = 0) -> list[list[dict[str, Any]]]:

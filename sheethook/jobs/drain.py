@@ -3,8 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
-from itertools import chain
+from functools import cached_property
 
 from pydantic import BaseModel, Field, NonNegativeInt
 
@@ -12,9 +11,8 @@ from sheethook.cloud.firestore import Change
 from sheethook.engine.feed import Feed
 from sheethook.engine.job import Attempt, Cursor, Job, Step, cursor_of, read_cursor
 from sheethook.errors import Refused
-from sheethook.intake import arrivals
 from sheethook.intake.fetches import next_fetch
-from sheethook.intake.messages import NONE_DUE
+from sheethook.jobs.arrays import ArraySplitter
 from sheethook.jobs.push import immediate
 from sheethook.logs import log
 from sheethook.senders.bodies import Unreadable
@@ -183,25 +181,13 @@ class Drain(Job):
 
     def _split(self, record: Record, stored: StoredEvent) -> Step:
         """Store the next elements of an array that was too long for the receiver."""
-        settings = self.context.config.sources[self.subject]
         try:
-            array = self.context.events.open(stored, settings.sender)
+            progress, counts = self._splitter.store_block(stored)
         except (Damaged, Unreadable) as error:
             return Step(_next(), self._hold(record, stored, str(error)))
-        feed = Feed(self.context, self.subject)
-        start = stored.split_to
-        stop = min(start + BATCH_EVENTS, len(array.body))
-        counts: Counter[str] = Counter()
-        for first in range(start, stop, MAX_ADDED):
-            end = min(first + MAX_ADDED, stop)
-            elements = arrivals.from_array(settings, array, first, end)
-            if stored.is_replayed:
-                elements = [replace(one, due=NONE_DUE) for one in elements]
-            counts += self.context.events.add(self.subject, elements, secret=stored.secret)
-            feed.wake(one.awaits for one in elements if one.awaits)
-            feed.wake_messages(chain.from_iterable(one.messages.now for one in elements))
-        done = stop == len(array.body)
-        record([stored.split(stop, done=done)])
-        if done:
-            return Step(_next(), counts)
-        return Step(_next(page=1), counts)  # the array is still the oldest pending event
+        record([progress])
+        return Step(_next(), counts)
+
+    @cached_property
+    def _splitter(self) -> ArraySplitter:
+        return ArraySplitter(self.context, self.subject)

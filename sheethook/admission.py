@@ -139,9 +139,9 @@ class Admission:
             if None in fetches:
                 self._create_task(partial(self.wakeups.after_event, drain_job(self.name)))
             for fetch in sorted(filter(None, fetches)):
-                self._create_task(partial(self.wakeups.wake, fetch_job(self.name, fetch), 0))
+                self._create_task(partial(self.wakeups.after_event, fetch_job(self.name, fetch)))
             for job in messages_jobs(self.config, messages):
-                self._create_task(partial(self.wakeups.wake, job, 0))
+                self._create_task(partial(self.wakeups.after_event, job))
         except TryLater as error:
             log.warning("wake_failed", source=self.name, reason=str(error))
         except NeedsPerson as problem:
@@ -149,7 +149,7 @@ class Admission:
             log.error("wake_failed", source=self.name, **about)
 
     def _create_task(self, create: Callable[[float], None]) -> None:
-        """Call `create` with a timeout, twice if there is time. The name keeps the task single."""
+        """Call `create` with a timeout, twice if there is time. A second task does no harm."""
         half = self._seconds_left() / 2
         if half >= LEAST_SECOND_TRY_SECONDS:
             with suppress(TryLater):

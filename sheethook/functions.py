@@ -70,7 +70,7 @@ def _shared() -> tuple[Config, Database, Wakeups]:
     """Return the configuration and the clients that both functions use."""
     config = load(config_path())
     queues = connect.queues(config.tuning.invocation_seconds)
-    wakeups = Wakeups(queues, CLOCK, config.tuning.window_seconds)
+    wakeups = Wakeups(queues, CLOCK, SystemRandom(), config.tuning)
     client = connect.firestore_client()
     connect.open_ahead(client, queues)
     return config, Database(client, CLOCK), wakeups

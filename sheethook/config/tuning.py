@@ -6,6 +6,8 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 MAX_TASK_SECONDS = 1800
 CHARACTER_LIMIT = 150_000_000
+DELAY_SECONDS = 15
+DELAY_WINDOWS = 3
 
 
 class Tuning(BaseModel):
@@ -23,7 +25,7 @@ class Tuning(BaseModel):
     retention_days: float = Field(default=35, ge=0)
     # The most cells that Google allows in a spreadsheet. It is a setting because no call gives it.
     cell_limit: int = Field(default=20_000_000, gt=0)
-    # The next two are left out of the configuration's fingerprint unless they are set.
+    # The next three are left out of the configuration's fingerprint unless they are set.
     # About how many characters a spreadsheet's cells can hold. Google does not state it.
     character_limit: int = Field(
         default=CHARACTER_LIMIT, gt=0, exclude_if=lambda limit: limit == CHARACTER_LIMIT
@@ -31,6 +33,14 @@ class Tuning(BaseModel):
     # The timeout of a Sheets call, for a slow spreadsheet. Google itself gives up after 180 s.
     chosen_call_seconds: float | None = Field(
         default=None, alias="call_seconds", ge=5, le=180, exclude_if=lambda seconds: seconds is None
+    )
+    # The longest that a row waits for its batch.
+    chosen_delay_seconds: float | None = Field(
+        default=None,
+        alias="max_delay_seconds",
+        ge=0.1,
+        le=3600,
+        exclude_if=lambda seconds: seconds is None,
     )
 
     @model_validator(mode="after")
@@ -40,6 +50,12 @@ class Tuning(BaseModel):
                 f"budget_seconds and twice call_seconds may add up to {MAX_TASK_SECONDS:,} at most"
             )
         return self
+
+    @property
+    def max_delay_seconds(self) -> float:
+        """The longest that a row waits for its batch. Unless it is set, it is 1 to 3 windows."""
+        usual = min(DELAY_SECONDS, DELAY_WINDOWS * self.window_seconds)
+        return self.chosen_delay_seconds or max(usual, self.window_seconds)
 
     @property
     def call_seconds(self) -> float:
@@ -70,4 +86,4 @@ class Tuning(BaseModel):
 
         That is longer than it takes to recover from a lost task and then a dead worker.
         """
-        return self.sweep_seconds + self.lease_seconds + self.doubt_seconds + self.window_seconds
+        return self.sweep_seconds + self.lease_seconds + self.doubt_seconds + self.max_delay_seconds

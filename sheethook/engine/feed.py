@@ -58,7 +58,7 @@ class Feed:
     def wake_messages(self, names: Iterable[str]) -> None:
         """Wake the jobs that send these messages."""
         for job in messages_jobs(self.context.config, names):
-            self.context.control.wakeups.wake(job)
+            self.context.control.wakeups.after_event(job)
 
     def await_rows(self, stored_at: float) -> None:
         """Raise Wait or NeedsPerson, unless the drain has dealt with every event to that time.

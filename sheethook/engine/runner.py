@@ -41,6 +41,9 @@ class Runner:
             self.wakeups.wake(job.name, saved.not_before)
             return
         saved = self._starting_point(job, saved, started)
+        if lease.taken and started < saved.started_at + self._tuning.window_seconds:
+            self.wakeups.wake_soon(job.name)  # most runs are one short block
+            return
         if lease.taken or started < saved.not_before:
             self.wakeups.wake(job.name, saved.not_before)
             return
@@ -51,7 +54,7 @@ class Runner:
                 self._run(job, lease, started)
         except LeaseLost:
             lease.give_back()
-            self.wakeups.wake(job.name)
+            self.wakeups.wake_soon(job.name)
 
     def revive(self, name: str, lease: Lease[Checkpoint], open_causes: Iterable[str]) -> None:
         """Tidy up after a worker that died, or a task that was lost."""

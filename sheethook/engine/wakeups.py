@@ -5,86 +5,100 @@ https://cloud.google.com/tasks/docs/reference/rest/v2/projects.locations.queues.
 """
 
 import math
-from collections import deque
+from random import Random
 
 from sheethook.clock import Clock
 from sheethook.cloud.resources import FETCHES_QUEUE, JOBS_QUEUE, LIVE_QUEUE, MESSAGES_QUEUE
 from sheethook.cloud.tasks import Queues
+from sheethook.config.tuning import Tuning
 from sheethook.digest import digest
 from sheethook.engine.kinds import FETCH, MESSAGES, kind_of
+from sheethook.engine.pace import Pace
 
 TIMEOUT_SECONDS = 10
-# Waiting on Sheets is most of the bill, and a batch of one event waits as long as a batch of many.
-# So steady traffic gets a wide window, which is no longer than either of these.
-WIDE_WINDOWS = 12
-WIDE_SECONDS = 60
-STEADY_SECONDS = 3600  # traffic is steady if it has had a task for each wide window in this time
+SKEW_SECONDS = 0.5  # allowed between this clock and the queue's, or a tenth of a short window
+SOON_SECONDS = 0.5  # the window of a task that has found its job busy
 
 
 class Wakeups:
-    """The maker of tasks. Time is cut into windows, and a job gets one task at the end of each."""
+    """The maker of tasks.
 
-    def __init__(self, queues: Queues, clock: Clock, window_seconds: float) -> None:
+    A task that is due at once has a name of its own, since one that had its name may have run.
+    Any other is named after the end of a window, which is still to come, so instances share it.
+    Either way, it will see whatever was committed before it was asked for.
+    """
+
+    def __init__(self, queues: Queues, clock: Clock, random: Random, tuning: Tuning) -> None:
         self._queues = queues
         self._clock = clock
-        self._window = window_seconds
-        windows = min(WIDE_WINDOWS, WIDE_SECONDS // window_seconds)
-        self._wide = window_seconds * max(windows, 1)
+        self._random = random
+        self._window = tuning.window_seconds
+        # The window of steady traffic. Its task is due within the delay.
+        self._wide = tuning.max_delay_seconds - _skew(tuning.max_delay_seconds)
         self._last: dict[str, int] = {}  # a create that is refused as a duplicate is still billed
-        self._ends: dict[str, deque[float]] = {}  # of the latest windows that had events
-        self._event_at: dict[str, float] = {}
+        self._paces: dict[str, Pace] = {}
         self.doubted: set[str] = set()  # the sources whose latest events may not have been stored
 
-    def after_event(self, job: str, timeout: float) -> None:
-        """Make sure of a task for a new event. Only under steady traffic is its window wide."""
+    def after_event(self, job: str, timeout: float = TIMEOUT_SECONDS) -> None:
+        """Make sure of a task for a new event, as soon as the job's pace allows."""
         now = self._clock.now()
-        ends = self._ends_of(job)
-        has_been_busy = ends[0] > now - STEADY_SECONDS
-        is_still_busy = self._event_at.get(job, 0) > now - self._wide
-        self._event_at[job] = now
-        if ends[-1] > now:  # the task of an earlier event is still to come
+        pace = self._pace_of(job)
+        window = pace.note_event(now)
+        if pace.batch_at > now:  # the task of an earlier event is still to come
             return
+        if window:
+            pace.note_batch(self._at_end(job, window, now, timeout))
+        else:
+            self.now(job, self._random.randbytes(8).hex(), timeout)
+            pace.note_batch(now)
 
-        at = now
-        if has_been_busy and is_still_busy:
-            wide_end = (now // self._wide + 1) * self._wide
-            at = wide_end - self._window / 2  # in the last window of the wide one
-        self.wake(job, at, timeout)
-        end = (max(at, now) // self._window + 1) * self._window
-        if end != ends[-1]:
-            ends.append(end)
+    def _pace_of(self, job: str) -> Pace:
+        if job not in self._paces:
+            window = self._window_of(job)
+            # A fetch or a message makes a call for each event, so waiting longer saves little.
+            wide = window if kind_of(job) in (FETCH, MESSAGES) else self._wide
+            self._paces.setdefault(job, Pace(min(window, wide), wide))
+        return self._paces[job]
 
-    def _ends_of(self, job: str) -> deque[float]:
-        if job not in self._ends:
-            count = math.ceil(STEADY_SECONDS / self._wide)
-            self._ends[job] = deque([0.0] * count, count)
-        return self._ends[job]
+    def _window_of(self, job: str) -> float:
+        return min(self._window, kind_of(job).longest_window)
 
     def wake(self, job: str, at: float = 0, timeout: float = TIMEOUT_SECONDS) -> None:
-        """Make sure of a task at the end of this window, or of the window in which `at` falls.
+        """Make sure of a task at the end of this window, or of the window in which `at` falls."""
+        self._at_end(job, self._window_of(job), at, timeout)
 
-        That task is still to come, so it will see whatever was committed before this call.
-        """
-        seconds = min(self._window, kind_of(job).longest_window)
-        window = math.floor(max(at, self._clock.now()) / seconds)
-        end_ms = round((window + 1) * seconds * 1e3)
-        if self._last.get(job) == end_ms:
-            return
-        skew = min(seconds / 10, 0.5)  # between this clock and the queue's
-        due = end_ms / 1e3 + skew
-        self._queues.ensure(_queue(job), digest(job, end_ms), {"job": job}, due, timeout)
-        self._last[job] = end_ms
+    def wake_soon(self, job: str) -> None:
+        """Make sure of a task in a moment, for a job whose lease is about to be free."""
+        self._at_end(job, min(self._window, SOON_SECONDS), 0, TIMEOUT_SECONDS)
 
-    def now(self, job: str, nonce: str) -> None:
-        """Make a task that is due at once, for a run that has just been asked for."""
-        now = self._clock.now()
-        self._queues.ensure(_queue(job), digest(job, nonce), {"job": job}, now, TIMEOUT_SECONDS)
+    def wake_within_delay(self, job: str) -> None:
+        """Make sure of the task that steady traffic would have, and so add no batch to it."""
+        self._at_end(job, self._wide, 0, TIMEOUT_SECONDS)
+
+    def _at_end(self, job: str, window: float, at: float, timeout: float) -> float:
+        """Make sure of a task at the end of a window of this length, and return that end."""
+        number = math.floor(max(at, self._clock.now()) / window)
+        end_ms = round((number + 1) * window * 1e3)
+        end = end_ms / 1e3
+        if self._last.get(job) != end_ms:
+            name = digest(job, end_ms)
+            self._queues.ensure(_queue(job), name, {"job": job}, end + _skew(window), timeout)
+            self._last[job] = end_ms
+        return end
+
+    def now(self, job: str, nonce: str, timeout: float = TIMEOUT_SECONDS) -> None:
+        """Make a task that is due at once."""
+        self._queues.ensure(_queue(job), digest(job, nonce), {"job": job}, None, timeout)
 
     def resume(self, job: str, run: str, step: int) -> None:
         """Make sure of the continuation of a run that has stopped after this step."""
         name = digest(job, run, step)
         body = {"job": job, "run": run, "step": step}
         self._queues.ensure(_queue(job), name, body, self._clock.now(), TIMEOUT_SECONDS)
+
+
+def _skew(window: float) -> float:
+    return min(window / 10, SKEW_SECONDS)
 
 
 def _queue(job: str) -> str:

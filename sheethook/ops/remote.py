@@ -58,7 +58,7 @@ def _connect(config: Config, target: Target) -> Connection:
     clock = DatabaseClock.from_database(Database(client, CLOCK), CLOCK)
     db = Database(client, clock)
     random = SystemRandom()
-    wakeups = Wakeups(connect.queues(tuning.invocation_seconds), clock, tuning.window_seconds)
+    wakeups = Wakeups(connect.queues(tuning.invocation_seconds), clock, random, tuning)
     control = Control(Checkpoints(db, clock, random, tuning), wakeups)
     return Connection(config, target, control, Events(db, random))
 

@@ -1,4 +1,4 @@
-"""The window widens under steady traffic, and only then. And what a batch costs."""
+"""A lone event goes at once, and a burst or steady traffic shares batches."""
 
 import pytest
 
@@ -27,26 +27,100 @@ def keep_busy(world, minutes, first=0):
     return world.sheets.calls["write"] - before
 
 
+def longest_wait(world, events, gap):
+    """Post events so many seconds apart. Returns the most seconds from one to its row."""
+    sent, waits = [], []
+
+    def note_write(call):
+        if call.writes_rows and sent:
+            waits.append(world.clock.now() - sent[0])
+            sent.clear()
+        return call.perform()
+
+    world.intercept = note_write
+    for number in range(events):
+        sent.append(world.clock.now())
+        end = sent[-1] + gap
+        world.post({"id": number})
+        world.run(gap)
+        world.clock.time = max(world.clock.time, end)
+    world.run()
+    assert len(world.person.ids("Orders")) == events
+    return max(waits)
+
+
+def test_lone_events_do_not_wait():
+    assert longest_wait(World(), 10, 2) == 0
+
+
 @pytest.mark.slow
-def test_steady_traffic_is_written_once_a_minute_and_a_lone_event_at_once():
+def test_an_event_every_twenty_seconds_never_waits():
+    assert longest_wait(World(), 40, 20) == 0
+
+
+def test_a_burst_shares_one_batch_after_its_first_event():
+    world = World()
+    assert longest_wait(world, 50, 0.01) <= 5.5
+    assert world.checkpoint("drain:shop").counts == {"written": 49}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("tuning", "delay"),
+    [
+        ("", 15),
+        ("max_delay_seconds = 60", 60),
+        ("max_delay_seconds = 3", 3),
+        ("window_seconds = 1", 3),
+        ("window_seconds = 120", 120),
+    ],
+)
+def test_steady_traffic_waits_up_to_the_delay_and_no_longer(tuning, delay):
+    world = World(config() + f"[tuning]\n{tuning}")
+    assert 0.7 * delay < longest_wait(world, 100, delay / 5) <= delay + 0.001
+
+
+@pytest.mark.slow
+def test_steady_traffic_holds_back_no_other_source_and_no_event_after_it():
     world = World(config(source(), source("till"), table(), table("Sales", "till")))
-    assert keep_busy(world, 4) >= 45
-    keep_busy(world, 2, 100)
-    assert keep_busy(world, 20, 1000) in (19, 20, 21)
-    assert lag(world, -1) <= 61
-    assert lag(world, -2, "till") <= 6
-    world.clock.sleep(61)
-    assert lag(world, -3) <= 6
-    assert len(world.person.ids("Orders")) == 15 * 26 + 2
+    keep_busy(world, 2)
+    assert keep_busy(world, 5, 1000) in (20, 21)
+    assert lag(world, -1, "till") < 1
+    world.clock.sleep(15)
+    assert lag(world, -2) == 0
+
+
+def test_an_event_at_another_instance_gets_a_task_though_one_has_just_run():
+    world = World()
+    for number in range(3):
+        assert lag(world, number) == 0
+        world.restart()
+
+
+def test_an_event_that_comes_during_a_batch_follows_it_within_a_second():
+    world = World()
+
+    def post_at_another_instance():
+        world.restart()
+        world.post({"id": 2})
+        world.run(0)  # its task finds the drain busy
+
+    world.on_write(lambda call: call.after(post_at_another_instance))
+    assert lag(world, 1) < 1
+    assert world.person.ids("Orders") == ["1", "2"]
 
 
 @pytest.mark.slow
-def test_an_event_a_minute_and_a_half_never_waits_longer():
-    world, lags = World(), []
-    for number in range(70):
-        lags.append(lag(world, number))
-        world.clock.sleep(90)
-    assert max(lags) <= 6
+def test_a_sweep_adds_no_batch_to_steady_traffic():
+    world = World()
+    keep_busy(world, 2)
+    world.run()
+    world.post({"id": -1})
+    due = world.tasks.next_due()
+    world.sweep()
+    assert world.tasks.next_due() == due
+    world.clock.time = due
+    assert len(world.tasks.take()) == 1
 
 
 @pytest.mark.slow
@@ -72,11 +146,6 @@ def test_a_steady_batch_moves_no_more_bytes_on_a_longer_tab():
 def test_the_handler_that_we_are_measured_against_works_and_faults_make_it_double_rows():
     assert naive.rows_a_minute(60) == 60
     assert sum(faults.outcome(seed, is_naive=True)["doubled"] for seed in range(30)) > 0
-
-
-def test_a_window_of_a_minute_or_more_never_widens():
-    world = World(config() + "[tuning]\nwindow_seconds = 120")
-    assert max(lag(world, number) for number in range(40)) <= 121
 
 
 @pytest.mark.parametrize("slow", ["fetch:shop.f{}", "messages:m{}"])

@@ -261,7 +261,7 @@ class World:
         tuning, place = self.config.tuning, "projects/test/locations/here"
         client = client or self._tasks_client
         queues = Queues(client, place, "http://127.0.0.1", "a@b", tuning.invocation_seconds)
-        return Wakeups(queues, self.clock, tuning.window_seconds)
+        return Wakeups(queues, self.clock, self.random, tuning)
 
     def _session(self):
         """Real HTTP, to 127.0.0.1 alone, with each request open to a fault."""

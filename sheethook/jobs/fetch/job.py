@@ -12,7 +12,6 @@ from pydantic import BaseModel, Field
 from sheethook.engine.feed import Feed
 from sheethook.engine.job import Attempt, Cursor, Job, Step, cursor_of, read_cursor
 from sheethook.engine.kinds import drain_job, fetch_job
-from sheethook.engine.wakeups import TIMEOUT_SECONDS
 from sheethook.errors import TryLater
 from sheethook.jobs.fetch.block import FAILURES_IN_A_ROW, Block
 from sheethook.jobs.fetch.outcomes import Outcome
@@ -95,7 +94,7 @@ class Fetch(Job):
         for fetch in sorted(queues):
             wakeups.now(fetch_job(source, fetch), self.context.random.randbytes(8).hex())
         if any(outcome.kind == "complete" for outcome in outcomes):
-            wakeups.after_event(drain_job(source), TIMEOUT_SECONDS)
+            wakeups.after_event(drain_job(source))
 
     def _wake_messages(self, due: list[Waiting], outcomes: list[Outcome]) -> None:
         """Wake the jobs of the messages that waited for the events whose fetches have ended."""

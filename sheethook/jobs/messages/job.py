@@ -8,7 +8,6 @@ from functools import cached_property, partial
 
 from sheethook.config.messages import MessageSettings
 from sheethook.engine.job import Attempt, Cursor, Job, Step
-from sheethook.engine.kinds import MESSAGES
 from sheethook.jobs.messages import problems
 from sheethook.jobs.messages.posts import Drafts, Post, first_for_chat
 from sheethook.jobs.messages.send import send
@@ -76,10 +75,6 @@ class SendMessages(Job):
         """Return how long the chat's next post must wait. The worker is free meanwhile."""
         rates = [settings.per_second or chat.PER_SECOND for settings in self._sections.values()]
         gap = 1 / min(rates)
-        window = self.context.config.tuning.window_seconds
-        if has_more:
-            return gap
-        if folded > 1:
-            return max(gap, min(window, BURST_REST_SECONDS))
-        until_next_task = -self.context.now() % min(window, MESSAGES.longest_window)
-        return 0 if until_next_task >= gap else gap
+        if folded > 1 and not has_more:
+            return max(gap, min(self.context.config.tuning.window_seconds, BURST_REST_SECONDS))
+        return gap

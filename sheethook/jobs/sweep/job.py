@@ -63,9 +63,9 @@ class Sweep(Job):
         clear_if_import_has_left(self.context, problems)
         Alerts(self.context).deliver()
 
-        for source in pending:
+        for source, since in pending.items():
             if source in config.sources:
-                self.engine.wakeups.wake(drain_job(source))
+                self._wake_drain(source, since)
         of_jobs = [problem for problem in problems if problem.kind == "job"]
         self._revive_jobs(of_jobs)
         self._clear_job_problems(of_jobs)
@@ -79,6 +79,13 @@ class Sweep(Job):
         follow_configuration(self.context, attempt)
         check_formulas(self.context, problems)  # last, since a slow spreadsheet can hold it up
         return Step(None)
+
+    def _wake_drain(self, source: str, since: float) -> None:
+        """Make sure of a task for pending events. Those that are not yet late may have one."""
+        if self.context.now() - since < self.context.config.tuning.max_delay_seconds:
+            self.engine.wakeups.wake_within_delay(drain_job(source))
+        else:
+            self.engine.wakeups.wake(drain_job(source))
 
     def _open_problems(self, found: list[Found]) -> None:
         for subject, problem in found:

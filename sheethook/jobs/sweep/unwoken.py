@@ -3,7 +3,6 @@
 from sheethook.cloud.firestore import Database
 from sheethook.engine.checkpoints import Checkpoints
 from sheethook.engine.kinds import drain_job
-from sheethook.engine.wakeups import WIDE_SECONDS
 from sheethook.errors import NeedsPerson
 from sheethook.store import wakes
 from sheethook.store.wakes import MissedWakes
@@ -36,15 +35,16 @@ def _after_this_sweep(
     missed: MissedWakes, checkpoints: Checkpoints, source: str, since: float | None
 ) -> MissedWakes:
     now = checkpoints.clock.now()
-    window = checkpoints.tuning.window_seconds
+    tuning = checkpoints.tuning
+    longest_wait = max(tuning.window_seconds, tuning.max_delay_seconds) + LATE_SECONDS
     drain = checkpoints.read(drain_job(source)).state
     count = missed.unwoken
-    if drain.started_at > missed.swept_at + window + LATE_SECONDS:  # so no sweep started it
+    if drain.started_at > missed.swept_at + longest_wait:  # so no sweep started it
         count = 0
     if since is None:
         return missed if count else MissedWakes()
     is_new = since > missed.swept_at
-    is_late = now - since > max(window, WIDE_SECONDS) + LATE_SECONDS
+    is_late = now - since > longest_wait
     if is_new and is_late and not drain.running:
         count += 1
     return MissedWakes(unwoken=count, swept_at=now) if count else MissedWakes()

@@ -17,6 +17,9 @@ from sheethook.values import formula_notation, number_formats
 from sheethook.values.cells import EMPTY, Cell
 from sheethook.values.formula_notation import Notation
 
+# Ids are positive 32-bit integers, and we count on from a random one.
+# https://developers.google.com/workspace/sheets/api/guides/metadata
+ID_LIMIT = 2**31 - 2**16
 _BOLD = {"textFormat": {"bold": True}}
 _KINDS = {str: "stringValue", float: "numberValue", bool: "boolValue"}
 

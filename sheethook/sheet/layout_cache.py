@@ -42,6 +42,12 @@ class LayoutCache:
             return self._spreadsheet, focus.cells(self._focus, self._layout)
         return self._spreadsheet, self._layout.cells
 
+    def next_focus(self, known: Sequence[KnownTab]) -> Focus | None:
+        """Return the focus for later sessions, if the whole layout is at hand."""
+        if whole := self.whole:
+            return focus.of(whole, known)
+        return None
+
     def narrow(self, to: Focus, known: Sequence[KnownTab]) -> None:
         """Leave the other tabs out of the layout, unless it has already been read."""
         if to.titles and self._layout is None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sheethook.sheet.layout import Tab
+from sheethook.sheet.layout import Layout, Tab
 from sheethook.store.known_tabs import EarlierTab, KnownTab, Spot
 from sheethook.store.plans import Insert
 from sheethook.values import fields
@@ -38,6 +38,23 @@ def may_hold_foreign_ids(tab: Tab, tables: Sequence[str], known: Sequence[KnownT
     if not own or any(one.foreign for one in own):
         return True
     return not set(tables) <= tables_of(tab, own)
+
+
+def earlier_tabs(
+    label: str, current: Tab, known: Sequence[KnownTab], layout: Layout, now: float
+) -> list[EarlierTab]:
+    """Return the tabs that took a label's rows before this one, deleted ones included."""
+    matches = [one for one in known if one.label == label]
+    if not matches:  # its label may have changed
+        matches = [one for one in known if one.sheet_id == current.sheet_id]
+    if not matches:
+        return []
+    latest = matches[0]
+    earlier = latest.earlier_than(current.sheet_id, now)
+    if latest.sheet_id in layout.tabs:
+        return earlier
+    # It was replaced, and not rolled over.
+    return [tab for tab in earlier if tab.sheet_id != latest.sheet_id]
 
 
 def after_insert(

@@ -12,6 +12,8 @@ Sheets has no compare-and-set, and a write that timed out can land later. So:
    flight, look again, and only then resend under the same marker. No later batch goes first.
 7. Dissolve a batch that is refused, or never answered. If a copy may exist, void its marker.
 
+Step 5 is in closing.py, and steps 3, 4, 6 and 7 are in sending.py.
+
 A batch that edits rows is guarded by pins, as pinning.py tells. It is never resent, since a person
 may have typed in its cells meanwhile: its caller reads them again.
 
@@ -36,41 +38,32 @@ from sheethook.errors import (
     WORKERS_ACCOUNT,
     Moved,
     NeedsPerson,
-    OutcomeUnknown,
     Refused,
     TryLater,
     Wait,
 )
 from sheethook.logs import log
-from sheethook.sheet import batch_requests, focus, looks, pinning, remembered, size, typed_tables
+from sheethook.sheet import focus, looks, pinning, remembered, size
+from sheethook.sheet.batch_requests import ID_LIMIT
+from sheethook.sheet.closing import BatchCloser
 from sheethook.sheet.headers.watch import HeaderWatch
-from sheethook.sheet.layout import PIN, Layout, Tab, trace_prefix
+from sheethook.sheet.layout import Layout, Tab
 from sheethook.sheet.layout_cache import LayoutCache
-from sheethook.sheet.placement import Placement
 from sheethook.sheet.quota import QuotaShare
-from sheethook.sheet.repair import Repair
-from sheethook.sheet.sheet_reader import Landing, Replan, SheetReader, TabUse
+from sheethook.sheet.sending import BatchSender
+from sheethook.sheet.sheet_reader import SheetReader
 from sheethook.store.chunks import Damaged
 from sheethook.store.known_tabs import (
     ArchivedTab,
     EarlierTab,
-    Focus,
     GeneratedTab,
-    Headers,
-    KnownTab,
-    Spot,
 )
 from sheethook.store.leases import Lease, LeaseLost
 from sheethook.store.plans import Edit, Pins, Plan
 from sheethook.store.problems import about_spreadsheet
-from sheethook.store.writer_state import Batch, Measurement, WriterDocument, WriterState, lease_of
+from sheethook.store.writer_state import Measurement, WriterDocument, WriterState, lease_of
 
 POLL_SECONDS = 0.2  # how often a worker that is waiting for the lease tries for it
-MAX_UNHEARD = 4  # then the batch itself may be the cause, and it counts as refused
-VOID = "void"  # the value of a marker that was taken only so that its batch can never land
-# Ids are positive 32-bit integers, and we count on from a random one.
-# https://developers.google.com/workspace/sheets/api/guides/metadata
-ID_LIMIT = 2**31 - 2**16
 
 
 def refused_for_good(refusal: Refused) -> NeedsPerson:
@@ -158,18 +151,24 @@ class WriterSession:
         self, writer: Writer, spreadsheet: str, document: WriterDocument, deadline: float
     ) -> None:
         self._writer = writer
-        self._sheets = writer.sheets
         self._clock = writer.clock
         self._random = writer.random
-        self._tuning = writer.tuning
         self._spreadsheet = spreadsheet
         self._document = document
         self._deadline = deadline
         self.sheet_reader = SheetReader(writer.sheets, spreadsheet)
         self.watch = HeaderWatch(spreadsheet, self.sheet_reader, document, self.pin, self._mend)
         self._layouts = LayoutCache(writer.sheets, spreadsheet)
-        self._refusal: Refused | None = None
-        self._written: str | None = None  # the token of the last batch to land whole
+        closer = BatchCloser(
+            writer.sheets,
+            spreadsheet,
+            writer.clock,
+            writer.random,
+            document,
+            self._layouts,
+            self.watch,
+        )
+        self._sender = BatchSender(closer, writer.tuning, deadline)
 
     def read_layout(self, *, again: bool = False) -> Layout:
         """Return the spreadsheet's tabs and columns, as of the last read or send."""
@@ -252,17 +251,7 @@ class WriterSession:
     def earlier_tabs(self, label: str, current: Tab) -> list[EarlierTab]:
         """Return the tabs that took a label's rows before this one, deleted ones included."""
         known = self._document.state.tabs
-        matches = [one for one in known if one.label == label]
-        if not matches:  # its label may have changed
-            matches = [one for one in known if one.sheet_id == current.sheet_id]
-        if not matches:
-            return []
-        latest = matches[0]
-        earlier = latest.earlier_than(current.sheet_id, self._clock.now())
-        if latest.sheet_id in self.read_layout().tabs:
-            return earlier
-        # It was replaced, and not rolled over.
-        return [tab for tab in earlier if tab.sheet_id != latest.sheet_id]
+        return remembered.earlier_tabs(label, current, known, self.read_layout(), self._clock.now())
 
     def tables_of(self, tab: Tab) -> set[str]:
         """Return the names of the tables that write this tab, or that once did."""
@@ -321,23 +310,14 @@ class WriterSession:
         if not (plan.inserts or plan.edit):
             self._document.commit(plan.changes)
             return
-        if self._document.was_given_up(plan):
-            raise Refused(f"no answer, and no effect, {MAX_UNHEARD} times in a row")
-        # A tab that the batch creates takes an id just above its marker's.
-        marker = self._random.randrange(1, ID_LIMIT)
-        batch = Batch(marker, token=self._random.randbytes(8).hex())
-        placements = self._place(plan)
-        self._refusal = None
-        self._send_rows(batch, plan, placements)
-        self.settle()
-        if self._written == batch.token:
-            for insert in plan.inserts:
-                if insert.looks and not plan.trial:
-                    self.apply_looks(insert.label, insert.looks)
-            return
-        if self._refusal and self._is_in_place(plan, placements):
-            raise self._refusal
-        raise Moved("the spreadsheet changed during the write")
+        self._sender.send(plan)
+        for insert in plan.inserts:
+            if insert.looks and not plan.trial:
+                self.apply_looks(insert.label, insert.looks)
+
+    def settle(self) -> None:
+        """Bring the open batch to an end, if there is one."""
+        self._sender.settle()
 
     def send_repeatable(self, requests: list[Json]) -> None:
         """Send requests that do no harm if they land twice or late, such as those for charts.
@@ -350,7 +330,8 @@ class WriterSession:
             if self._layouts.has_lost_focus():
                 raise Moved("a tab was renamed or deleted") from None
             raise
-        if new_focus := self._next_focus([]):  # they may have added or deleted a tab
+        # They may have added or deleted a tab.
+        if new_focus := self._layouts.next_focus(self._document.state.tabs):
             self._document.saw_focus(new_focus)
 
     def apply_looks(self, label: str, wanted: looks.Looks) -> None:
@@ -371,7 +352,7 @@ class WriterSession:
 
     def _send_looks(self, requests: list[Json]) -> None:
         """Send them once. What Sheets refuses, as in a protected column, it would refuse again."""
-        self._check_time(self._deadline)
+        self._sender.check_time(self._deadline)
         try:
             self.send_repeatable(requests)
         except Refused as refusal:
@@ -383,219 +364,3 @@ class WriterSession:
             self.write(Plan(edit=edit))
         except Refused as refusal:
             raise refused_for_good(refusal) from None
-
-    def _is_in_place(self, plan: Plan, placements: list[Placement]) -> bool:
-        """Return whether nothing has moved since the plan was sent, so no move caused a refusal."""
-        if self._layouts.has_lost_focus():
-            return False
-        if plan.edit is None:
-            return self._place(plan) == placements
-        pins = plan.edit.pins
-        found = self._sheets.metadata(self._spreadsheet, metadataKey=PIN, metadataValue=pins.token)
-        return pinning.in_place(pins, found)
-
-    def settle(self) -> None:
-        """Bring the open batch to an end, if there is one: steps 6 and 7 above."""
-        self._document.journal.finish()
-        voiding = False
-        while batch := self._document.state.batch:
-            looked_at = self._clock.now()
-            value = self._look_up(batch)
-            if value == batch.token:
-                self._layouts.forget()
-                self._finish(batch, self._document.plan(batch))
-            elif value is not None:  # voided, or the id is another's
-                self._document.close(batch, marked=value == VOID)
-            elif looked_at < batch.doubt_until:
-                again = min(batch.doubt_until, looked_at + 4 * self._tuning.window_seconds)
-                raise Wait("a write may still be in flight", again)
-            elif not batch.refused:
-                self._resend(batch, self._document.plan(batch))
-            elif not batch.unheard:  # every send was answered, so no copy of it can land
-                self._document.close(batch, marked=False)
-            elif voiding:
-                raise TryLater("Sheets refuses even a marker")
-            else:
-                voiding = True
-                void = batch_requests.marker_requests(
-                    batch.marker, VOID, self._document.state.spent
-                )
-                self._send(batch, self._document.plan(batch), void)
-
-    def _look_up(self, batch: Batch) -> str | None:
-        """Return the value of the batch's marker, or None if the spreadsheet has no such id."""
-        try:
-            return self._sheets.metadata_value(self._spreadsheet, batch.marker)
-        except Refused:
-            raise TryLater("Sheets refused to look up a marker") from None
-
-    def _place(self, plan: Plan) -> list[Placement]:
-        known = self._document.state.tabs
-        layout = self._layouts.read_for([insert.label for insert in plan.inserts], known)
-        formats = self._layouts.spare_formats
-        return self.sheet_reader.place(layout, plan.inserts, known, self.watch.read, formats)
-
-    def _resend(self, batch: Batch, plan: Plan) -> None:
-        """Send a batch that has not landed again, or else save it as one to be dissolved."""
-        if plan.edit:
-            self._document.save(replace(batch, refused=True), plan)
-            return
-        if batch.unheard >= MAX_UNHEARD:
-            self._document.give_up(batch, plan)
-            return
-        try:
-            placements = self._place(plan)
-        except (NeedsPerson, Replan):  # its source will meet this again, and the others can go on
-            self._document.save(replace(batch, refused=True), plan)
-        else:
-            log.warning("batch_resent", marker=batch.marker)
-            self._send_rows(batch, plan, placements)
-
-    def _send_rows(self, batch: Batch, plan: Plan, placements: list[Placement]) -> None:
-        """Send the plan once, and finish its batch if that is known to have landed."""
-        spent = self._document.state.spent
-        requests = batch_requests.requests(plan, placements, batch.marker, batch.token, spent)
-        if plan.edit:
-            requests += pinning.requests(plan.edit)
-        requests = typed_tables.sparing(requests, self.read_layout().typed_columns)
-        spots = tuple(place.spot for place in placements)
-        if plan.trial:  # it leaves no rows to check
-            spots = ()
-        landed = self._send(replace(batch, spots=spots), plan, requests)
-        if landed:
-            self._finish(landed, plan)
-
-    def _send(self, batch: Batch, plan: Plan, requests: list[Json]) -> Batch | None:
-        """Save the batch and make one attempt. Return the batch if it is known to have landed."""
-        tuning = self._tuning
-        lease_end = self._clock.now() + tuning.lease_seconds
-        # Saved as if we were about to die, so that a successor waits out whatever we send.
-        doubt = lease_end + tuning.doubt_seconds
-        sent = self._document.save(
-            replace(batch, unheard=batch.unheard + 1, doubt_until=doubt), plan
-        )
-        answered = replace(sent, unheard=batch.unheard, doubt_until=0)
-        self._layouts.forget()
-        try:
-            self._check_time(min(lease_end, self._deadline))
-            self._layouts.update(requests)
-        except OutcomeUnknown as error:
-            log.warning("batch_in_doubt", marker=batch.marker, reason=str(error))
-            doubt = self._clock.now() + max(tuning.doubt_seconds, error.after)
-            self._document.save(replace(sent, doubt_until=doubt), plan)
-        except Refused as refusal:  # perhaps only because an earlier send has taken the marker
-            self._refusal = refusal
-            self._document.save(replace(answered, refused=True), plan)
-        except (TryLater, NeedsPerson):  # a plain no, such as a 429
-            if answered.unheard:
-                self._document.save(answered, plan)
-            else:
-                self._document.close(answered, marked=False)
-            raise
-        else:
-            return answered
-        return None
-
-    def _check_time(self, end: float) -> None:
-        """Raise TryLater unless a whole call fits before `end`."""
-        if self._clock.now() + self._tuning.call_seconds > end:
-            raise TryLater("too little time is left to send")
-
-    def _finish(self, batch: Batch, plan: Plan) -> None:
-        """Close a batch that has landed, and commit the changes that waited on it.
-
-        Rows under the wrong headers are taken back, to be sent again.
-        """
-        landings = self._landings(batch, plan)
-        wrong = _misplaced(batch, landings)
-        if wrong:
-            batch = replace(batch, undoing=replace(batch.undoing, inserts=wrong))
-            self._take_back(batch, [landings[number] for number in wrong])
-        right = [landing for number, landing in enumerate(landings) if number not in wrong]
-
-        changes = []
-        characters = 0
-        for landing in right:
-            changes += landing.insert.changes
-            characters += size.inserted_characters(landing.insert)
-        if not wrong:
-            changes += plan.changes
-        tabs = self._known_tabs(landings, batch.spots)
-        self._document.close(
-            batch,
-            marked=True,
-            changes=changes,
-            tabs=tabs,
-            headers=self._headers(landings),
-            size=self._layouts.size,
-            focus=self._next_focus(tabs),
-            characters=characters,
-        )
-        self._written = None if wrong else batch.token
-        self._tag_adopted_columns(right)
-
-    def _next_focus(self, written: list[KnownTab]) -> Focus | None:
-        """Return the focus for later sessions, if the whole layout is at hand."""
-        if whole := self._layouts.whole:
-            return focus.of(whole, [*self._document.state.tabs, *written])
-        return None
-
-    def _landings(self, batch: Batch, plan: Plan) -> list[Landing]:
-        """Find out where each of the batch's inserts went."""
-        landings = []
-        for number, spot in enumerate(batch.spots):
-            insert = plan.inserts[number]
-            prefix = trace_prefix(batch.token, number)
-            landings.append(self.sheet_reader.landing(self.read_layout(), insert, prefix, spot))
-        return landings
-
-    def _take_back(self, batch: Batch, wrong: list[Landing]) -> None:
-        labels = [landing.insert.label for landing in wrong]
-        log.warning("rows_misplaced", marker=batch.marker, tabs=labels)
-        repair = Repair(self._sheets, self._spreadsheet, self._random, self._document, batch)
-        repair.take_back(wrong)
-
-    def _headers(self, landings: list[Landing]) -> dict[int, Headers]:
-        """Return the headers to remember: with the new columns', and without deleted tabs'."""
-        headers = dict(self._document.state.headers)
-        for landing in landings:
-            if landing.tab:
-                tab = landing.tab
-                if not landing.misplaced:  # its adopted columns are about to be tagged
-                    tab = replace(tab, tags=landing.written | tab.tags)
-                headers |= self.watch.after_writing(TabUse(tab, landing.insert.fields))
-        if whole := self._layouts.whole:
-            return {key: one for key, one in headers.items() if key in whole.tabs}
-        return headers
-
-    def _known_tabs(self, landings: list[Landing], spots: Sequence[Spot]) -> list[KnownTab]:
-        """Return what to remember of each table's tab that the batch has written."""
-        known = self._document.state.tabs
-        tabs = []
-        for landing, spot in zip(landings, spots, strict=True):
-            insert, tab = landing.insert, landing.tab
-            if tab and insert.tables:
-                earlier = self.earlier_tabs(insert.label, tab)
-                now = self._clock.now()
-                tabs.append(remembered.after_insert(insert, tab, spot, known, earlier, now))
-        return tabs
-
-    def _tag_adopted_columns(self, landings: list[Landing]) -> None:
-        """Tag the columns that were found by their headers.
-
-        If this fails, they are found by their headers again, and the next batch tags them.
-        """
-        requests = []
-        for landing in landings:
-            requests += [batch_requests.promote(trace) for trace in landing.untagged]
-        if requests:
-            self._layouts.forget()
-            with suppress(TryLater, Refused, NeedsPerson):
-                self._sheets.update(self._spreadsheet, requests)
-
-
-def _misplaced(batch: Batch, landings: list[Landing]) -> tuple[int, ...]:
-    """Return the numbers of the inserts to take back. Once a repair has begun, they stay fixed."""
-    if batch.undoing.inserts:
-        return batch.undoing.inserts
-    return tuple(number for number, landing in enumerate(landings) if landing.misplaced)

@@ -8,9 +8,9 @@ from tests.support.processes import sheethook
 DEMO_WITHOUT_MARKERS = """
 from sheethook.cli.app import main
 from sheethook.sheet import batch_requests
-from sheethook.sheet.writer import WriterSession
+from sheethook.sheet.sending import BatchSender
 
-WriterSession._look_up = lambda *_: None
+BatchSender._look_up = lambda *_: None
 batch_requests.marker_requests = lambda *_: []
 main()
 """

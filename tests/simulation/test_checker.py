@@ -11,8 +11,8 @@ from sheethook.engine.job import Step
 from sheethook.engine.problems import Problems
 from sheethook.jobs.sweep.job import Sweep
 from sheethook.sheet import batch_requests
+from sheethook.sheet.sending import BatchSender
 from sheethook.sheet.sheet_reader import SheetReader
-from sheethook.sheet.writer import WriterSession
 from sheethook.store.writer_state import WriterDocument
 from tests.simulation import every_call, mishaps
 from tests.simulation.checker import Edits, Sent, Update, violations
@@ -103,7 +103,7 @@ def the_keeping_of_markers(patch):
 
 
 def the_lease_check_before_sending(patch):
-    patch(WriterSession, "_check_time", lambda *_: None)
+    patch(BatchSender, "check_time", lambda *_: None)
 
 
 def verdict_on(mishap):

@@ -12,10 +12,11 @@ from sheethook.config.tables import Table
 from sheethook.errors import WORKERS_ACCOUNT, NeedsPerson, Refused
 from sheethook.jobs.doctor.findings import Check, failure_as_finding
 from sheethook.sheet import batch_requests, generated, typed_tables
+from sheethook.sheet.batch_requests import ID_LIMIT
 from sheethook.sheet.layout import MARKER, TRACE, Layout, Tab
 from sheethook.sheet.placement import Placement
 from sheethook.sheet.sheet_reader import SheetReader
-from sheethook.sheet.writer import ID_LIMIT, WriterSession, refused_for_good
+from sheethook.sheet.writer import WriterSession, refused_for_good
 from sheethook.store.doctor import Finding
 from sheethook.store.plans import Insert, Plan
 from sheethook.tables.looks import looks_of

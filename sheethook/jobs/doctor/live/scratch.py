@@ -8,11 +8,12 @@ from sheethook.cloud.drive import Drive
 from sheethook.cloud.sheets import Json
 from sheethook.errors import Moved, OutcomeUnknown, Refused, TryLater
 from sheethook.sheet import batch_requests, filters, typed_tables
+from sheethook.sheet.batch_requests import ID_LIMIT
 from sheethook.sheet.layout import LAYOUT_FIELDS, MARKER, Layout, Tab, match_columns
 from sheethook.sheet.placement import Placement
 from sheethook.sheet.readback import value_at
 from sheethook.sheet.sheet_reader import SheetReader
-from sheethook.sheet.writer import ID_LIMIT, Writer
+from sheethook.sheet.writer import Writer
 from sheethook.store.plans import Insert, Plan
 from sheethook.values import fields
 from sheethook.values.cells import Cell

@@ -12,16 +12,17 @@ from datetime import datetime
 from typing import Any, TypeVar
 
 from google.api_core import exceptions
-from google.api_core.retry import Retry
 from google.cloud import firestore
+from google.cloud.firestore_v1 import types
 
 from sheethook.clock import Clock
+from sheethook.cloud import firestore_messages as messages
+from sheethook.cloud.firestore_messages import NAME, Message, Query
 from sheethook.errors import NeedsPerson, TryLater
 
 TIMEOUT_SECONDS = 20  # for a call with its retries, unless the caller has less time
 PAUSES = (0.1, 0.2)  # seconds between a call's tries
 SHORTEST_TRY_SECONDS = 0.05  # which a try gets even if the deadline has passed
-NO_RETRY = Retry(predicate=lambda error: False)
 # Only its text tells a commit that is too large from one that is invalid in another way.
 _TOO_BIG = re.compile(r"(transaction|write) too big|payload size exceeds", re.IGNORECASE)
 
@@ -68,8 +69,8 @@ class Create:
 class Put:
     """A write that merges fields into a document, and merges maps key by key.
 
-    An empty map has no keys to merge, so it replaces the stored one. With a version, there must be
-    at least one field, and the commit raises Changed unless the document is at that version.
+    An empty map has no keys to merge, so it replaces the stored one. With a version, the commit
+    raises Changed unless the document is at that version.
     Masks and preconditions are described at
     https://cloud.google.com/php/docs/reference/cloud-firestore/latest/V1.UpdateDocumentRequest
     """
@@ -95,6 +96,8 @@ class Database:
     def __init__(self, client: firestore.Client, clock: Clock) -> None:
         self._client = client
         self._clock = clock
+        self._name = client._database_string
+        self._root = f"{self._name}/documents"
 
     def get(self, path: str) -> Document | None:
         return self.get_all([path]).get(path)
@@ -107,11 +110,10 @@ class Database:
             return {}
 
         def call(timeout: float) -> dict[str, Document]:
-            references = [self._client.document(path) for path in paths]
             documents = {}
-            for snapshot in self._client.get_all(references, only, retry=NO_RETRY, timeout=timeout):
-                if snapshot.exists:
-                    document = _document(snapshot)
+            for reply in self._read(paths, only, timeout):
+                if reply.HasField("found"):
+                    document = self._document(reply.found)
                     documents[document.path] = document
             return documents
 
@@ -121,8 +123,8 @@ class Database:
         """Return the time by Firestore's clock, which every read reports."""
 
         def call(timeout: float) -> float:
-            nothing = self._client.document("clock/now").get(retry=NO_RETRY, timeout=timeout)
-            return float(nothing.read_time.timestamp())
+            [nothing] = self._read(["clock/now"], None, timeout)
+            return messages.read_time(nothing.read_time).timestamp()
 
         return self._retrying(call, None)
 
@@ -132,12 +134,13 @@ class Database:
         Raises TooBig, so many or large documents go through `documents.commit` or a `Journal`.
         """
 
+        request = types.CommitRequest.pb()(database=self._name)
+        for write in writes:
+            self._set_write(request.writes.add(), write)
+
         def call(timeout: float) -> Version:
-            batch = self._client.batch()
-            for write in writes:
-                self._add(batch, write)
             try:
-                results = batch.commit(retry=NO_RETRY, timeout=timeout)
+                reply = self._call("commit", types.CommitRequest.wrap(request), timeout)
             except exceptions.AlreadyExists:  # not its base class, which Aborted shares
                 raise Exists from None
             except exceptions.FailedPrecondition:
@@ -146,8 +149,8 @@ class Database:
                 if _TOO_BIG.search(error.message):
                     raise TooBig from None
                 raise
-            version: Version = results[0].update_time
-            return version
+            first = types.CommitResponse.pb(reply).write_results[0]
+            return messages.read_time(first.update_time)
 
         return self._retrying(call, deadline)
 
@@ -168,18 +171,14 @@ class Database:
         `after` and `before` are bounds on the first field of `order`. `start` is a value of that
         field and a document's name, and the results begin just after it.
         """
-        query = self._select(collection, equal, only).limit(limit)
+        conditions = _conditions(equal)
         if after is not None:
-            query = query.where(filter=firestore.FieldFilter(order[0], ">", after))
+            conditions.append((order[0], ">", after))
         if before is not None:
-            query = query.where(filter=firestore.FieldFilter(order[0], "<", before))
-        for name in order:
-            query = query.order_by(name)
+            conditions.append((order[0], "<", before))
         if start:
-            value, document_name = start
-            query = query.order_by("__name__")
-            query = query.start_after({order[0]: value, "__name__": document_name})
-        return _stream(query)
+            order = [*order, NAME]
+        return self._stream(Query(collection, conditions, order, only, start or (), limit))
 
     def count(self, collection: str, equal: Mapping[str, object], order: str) -> int:
         """Count the documents whose fields have the `equal` values.
@@ -187,11 +186,17 @@ class Database:
         `order` is the field that the index ends in. Each thousand is billed as one read.
         https://firebase.google.com/docs/firestore/pricing#aggregation_queries
         """
-        query = self._select(collection, equal, None).order_by(order).count()
+        query = Query(collection, _conditions(equal), [order])
+        request = types.RunAggregationQueryRequest.pb()()
+        counting = request.structured_aggregation_query
+        request.parent = messages.set_query(counting.structured_query, query, self._root)
+        counting.aggregations.add(alias="count").count.SetInParent()
 
         def call(timeout: float) -> int:
-            results = query.get(retry=NO_RETRY, timeout=timeout)
-            return int(results[0][0].value)
+            wrapped = types.RunAggregationQueryRequest.wrap(request)
+            replies = list(self._call("run_aggregation_query", wrapped, timeout))
+            results = [reply.result for reply in replies if reply.result]
+            return int(results[0].aggregate_fields["count"].integer_value)
 
         return self._retrying(call, None)
 
@@ -204,33 +209,50 @@ class Database:
         equal: Mapping[str, object] | None = None,
     ) -> Iterator[Document]:
         """Stream documents in the order of their names, starting after the name `after`."""
-        query = self._select(collection, equal or {}, only).limit(limit).order_by("__name__")
-        if after:
-            query = query.start_after({"__name__": after})
-        return _stream(query)
+        start = [after] if after else []
+        return self._stream(Query(collection, _conditions(equal or {}), [NAME], only, start, limit))
 
-    def _select(self, collection: str, equal: Mapping[str, object], only: list[str] | None) -> Any:
-        query: Any = self._client.collection(collection)
-        for name, value in equal.items():
-            query = query.where(filter=firestore.FieldFilter(name, "==", value))
-        if only is None:
-            return query
-        return query.select(only or ["__name__"])  # an empty selection would mean every field
+    def _read(
+        self, paths: Sequence[str], only: list[str] | None, timeout: float
+    ) -> Iterator[Message]:
+        """Return a reply for each path, whether or not its document exists."""
+        request = types.BatchGetDocumentsRequest.pb()(database=self._name)
+        request.documents.extend(f"{self._root}/{path}" for path in paths)
+        if only is not None:
+            request.mask.SetInParent()
+            request.mask.field_paths.extend(only)
+        wrapped = types.BatchGetDocumentsRequest.wrap(request)
+        replies = self._call("batch_get_documents", wrapped, timeout)
+        return map(types.BatchGetDocumentsResponse.pb, replies)
 
-    def _add(self, batch: firestore.WriteBatch, write: Write) -> None:
-        reference = self._client.document(write.path)
+    def _stream(self, query: Query) -> Iterator[Document]:
+        request = types.RunQueryRequest.pb()()
+        request.parent = messages.set_query(request.structured_query, query, self._root)
+        with _translated():
+            replies = self._call("run_query", types.RunQueryRequest.wrap(request), TIMEOUT_SECONDS)
+            for reply in map(types.RunQueryResponse.pb, replies):
+                if reply.HasField("document"):
+                    yield self._document(reply.document)
+
+    def _set_write(self, message: Message, write: Write) -> None:
+        name = f"{self._root}/{write.path}"
         match write:
             case Create(fields=fields):
-                batch.create(reference, fields)
-            case Put(fields=fields, version=None):
-                batch.set(reference, fields, merge=True)
+                messages.set_create(message, name, fields)
             case Put(fields=fields, version=version):
-                # Only `update` takes a precondition. It replaces each field that it is given, so
-                # it is given the maps' keys one by one.
-                unchanged = self._client.write_option(last_update_time=version)
-                batch.update(reference, _by_field_path(fields), unchanged)
+                messages.set_merge(message, name, fields, version)
             case Delete():
-                batch.delete(reference)
+                message.delete = name
+
+    def _document(self, message: Message) -> Document:
+        path = message.name.split("/", 5)[5]  # after projects/P/databases/D/documents
+        fields = messages.read_fields(message.fields)
+        return Document(path, fields, messages.read_time(message.update_time))
+
+    def _call(self, method: str, request: object, timeout: float) -> Any:
+        """Send a request once, through the generated client that the library's own calls use."""
+        send = getattr(self._client._firestore_api, method)
+        return send(request, retry=None, timeout=timeout, metadata=self._client._rpc_metadata)
 
     def _retrying(self, call: Callable[[float], T], deadline: float | None) -> T:
         """Make a call with the seconds that are left, and repeat it after a transient error."""
@@ -251,26 +273,8 @@ class Database:
         return attempt()
 
 
-def _by_field_path(fields: Mapping[str, Any], *parents: str) -> dict[str, Any]:
-    """Return the fields with their maps flattened: {"a": {"b": 1}} becomes {"a.b": 1}."""
-    flat = {}
-    for name, value in fields.items():
-        if isinstance(value, dict) and value:
-            if name.endswith("\\"):  # the client would misread the path, and write elsewhere
-                raise ValueError("With a version, a map's name must not end in a backslash.")
-            flat.update(_by_field_path(value, *parents, name))
-        else:
-            flat[firestore.Client.field_path(*parents, name)] = value
-    return flat
-
-
-def _stream(query: Any) -> Iterator[Document]:
-    with _translated():
-        yield from map(_document, query.stream(retry=NO_RETRY, timeout=TIMEOUT_SECONDS))
-
-
-def _document(snapshot: Any) -> Document:
-    return Document(snapshot.reference.path, snapshot.to_dict(), snapshot.update_time)
+def _conditions(equal: Mapping[str, object]) -> list[tuple[str, str, object]]:
+    return [(name, "==", value) for name, value in equal.items()]
 
 
 @contextmanager

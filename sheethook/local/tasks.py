@@ -70,6 +70,7 @@ class Tasks:
         self._db = sqlite3.connect(path or ":memory:", check_same_thread=False)
         self._db.row_factory = sqlite3.Row
         self._db.executescript(_SCHEMA)
+        self._line = (-1, list[sqlite3.Row]())  # next in line, after this many changes of rows
 
     def methods(self) -> dict[str, Method]:
         create = Method(tasks_v2.CreateTaskRequest.pb(), self._create)
@@ -144,6 +145,9 @@ class Tasks:
 
     def _next_in_line(self) -> list[sqlite3.Row]:
         """Each queue's earliest waiting tasks, as many as it has room for."""
+        changes, rows = self._line
+        if changes == self._db.total_changes:
+            return rows
         rows = []
         for queue in self._queues.values():
             rows += self._db.execute(
@@ -151,6 +155,7 @@ class Tasks:
                 "ORDER BY due, number LIMIT ?",
                 (queue.name, queue.max_concurrent - len(self._in_flight[queue.name])),
             ).fetchall()
+        self._line = (self._db.total_changes, rows)
         return rows
 
     def _start(self, row: sqlite3.Row) -> Delivery:

@@ -17,17 +17,9 @@ def test_a_put_merges_maps_by_key_with_or_without_a_version(conditional):
         db.commit([Put("things/1", {"m": {"d": 4}}, version)])
 
 
-@pytest.mark.parametrize("name", ["a b", "a.b", "1st", "é", "a`b", "a\\b", "\\`", "a/[*]~", "a\nb"])
+@pytest.mark.parametrize("name", ["a b", "a.b", "1st", "é", "a`b", "a\\", "\\`", "a/[*]~", "a\nb"])
 def test_a_put_with_a_version_takes_any_name_as_it_is(name):
     db = World().worker.db
     version = db.commit([Create("things/1", {"m": {"kept": 1}})])
     db.commit([Put("things/1", {name: 2, "m": {name: {name: 3}}}, version)])
     assert db.get("things/1").fields == {name: 2, "m": {"kept": 1, name: {name: 3}}}
-
-
-def test_a_map_whose_path_the_client_would_misread_is_refused():
-    db = World().worker.db
-    version = db.commit([Create("things/1", {"kept": 1})])
-    with pytest.raises(ValueError, match="backslash"):
-        db.commit([Put("things/1", {"a\\": {"b c": 1}}, version)])
-    assert db.get("things/1").fields == {"kept": 1}

@@ -1,10 +1,9 @@
 """Field paths, and reading and changing a document through them."""
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
-
-from google.cloud.firestore_v1.field_path import parse_field_path
 
 from sheethook.local.firestore.protos import Document
 from sheethook.local.rpc import invalid
@@ -13,16 +12,22 @@ FieldPath = tuple[str, ...]
 
 NAME: FieldPath = ("__name__",)
 
+# One name of a path: plain, or in backticks. The client's own parser misreads a last backslash.
+# https://cloud.google.com/firestore/docs/reference/rpc/google.firestore.v1#document
+_PART = r"[_a-zA-Z][_a-zA-Z0-9]*|`(?:\\[\\`]|[^\\`])+`"
+
 
 @lru_cache(maxsize=4096)
 def parse(text: str) -> FieldPath:
-    try:
-        path = tuple(parse_field_path(text))
-    except ValueError as error:
-        raise invalid(f"Invalid field path {text!r}.") from error
-    if not path:
+    if not text:
         raise invalid("A field path cannot be empty.")
-    return path
+    if not re.fullmatch(rf"(?:{_PART})(?:\.(?:{_PART}))*", text):
+        raise invalid(f"Invalid field path {text!r}.")
+    return tuple(map(_unquoted, re.findall(_PART, text)))
+
+
+def _unquoted(part: str) -> str:
+    return re.sub(r"\\(.)", r"\1", part[1:-1]) if part.startswith("`") else part
 
 
 def find(document: Any, path: FieldPath) -> Any:

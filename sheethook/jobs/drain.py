@@ -77,7 +77,9 @@ class Drain(Job):
         spreadsheet = self.context.config.spreadsheet_of(self.subject)
         with self.context.writer.lease(spreadsheet, attempt.deadline) as session:
             lists = [title for table in tables for title in table.lists]
-            session.focus_on_tables([table.label for table in tables], also=lists)
+            labels = [table.label for table in tables]
+            session.focus_on_tables(labels, also=lists)
+            session.expect_rows(labels)
             # An outage must not pay to read the whole backlog at every try.
             if attempt.failures:
                 session.read_layout()

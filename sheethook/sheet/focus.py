@@ -87,16 +87,26 @@ def filters(focus: Focus, spare_rows: Mapping[int, int]) -> list[Json]:
     return areas
 
 
+def filters_with(focus: Focus, chosen: Mapping[int, list[Json]]) -> list[Json]:
+    """Return the filters of a read of the focus: those chosen for a tab, or else its first row."""
+    areas = []
+    for sheet_id in focus.titles:
+        areas += chosen.get(sheet_id) or [area(sheet_id, endRowIndex=1)]
+    return areas
+
+
 def spare_formats(reply: Json, narrow: Layout, spare_rows: Mapping[int, int]) -> SpareFormats:
     """Return the number formats of the spare rows, from the reply to that read."""
     found = {}
     for sheet in reply["sheets"]:
         tab = narrow.tabs[sheet["properties"].get("sheetId", 0)]
-        spare = spare_rows.get(tab.sheet_id, 0)
+        if tab.sheet_id not in spare_rows:
+            continue
+        spare = spare_rows[tab.sheet_id]
         formats: new_formats.RowFormats = {}
         for number, first, cells in grid_rows({"sheets": [sheet]}):
             if number == spare:
-                formats = new_formats.of_row(dict(enumerate(cells, first)))
+                formats |= new_formats.of_row(dict(enumerate(cells, first)))
         by_key = {key: formats[at] for key, at in tab.tags.items() if at in formats}
         found[tab.sheet_id, spare] = by_key
     return found

@@ -35,6 +35,9 @@ LAYOUT_FIELDS = _FIELDS.format("startColumn")
 LAYOUT_AND_FORMATS = _FIELDS.format(
     "startColumn,startRow,rowData.values.userEnteredFormat.numberFormat"
 )
+LAYOUT_AND_VALUES = _FIELDS.format(
+    "startColumn,startRow,rowData.values(effectiveValue,userEnteredFormat.numberFormat)"
+)
 
 Grid = list[list[Any]]
 
@@ -146,11 +149,17 @@ class Layout:
 
 def column_metadata(sheet: dict[str, Any]) -> Iterator[tuple[int, dict[str, Any]]]:
     """Yield each piece of metadata on a tab's columns, with the number of its column."""
+    for column, about in _about_columns(sheet).items():
+        for entry in about.get("developerMetadata", []):
+            yield column, entry
+
+
+def _about_columns(sheet: dict[str, Any]) -> dict[int, dict[str, Any]]:
+    """Return what a reply says of each column, in order. It repeats that for each range."""
+    columns: dict[int, dict[str, Any]] = {}
     for data in sheet.get("data", []):
-        first = data.get("startColumn", 0)
-        for column, about in enumerate(data.get("columnMetadata", []), first):
-            for entry in about.get("developerMetadata", []):
-                yield column, entry
+        columns.update(enumerate(data.get("columnMetadata", []), data.get("startColumn", 0)))
+    return dict(sorted(columns.items()))
 
 
 def _tab(sheet: dict[str, Any]) -> Tab:
@@ -193,11 +202,7 @@ def _tab(sheet: dict[str, Any]) -> Tab:
 
 
 def _widths(sheet: dict[str, Any]) -> dict[int, int]:
-    widths = {}
-    for data in sheet.get("data", []):
-        for column, about in enumerate(data.get("columnMetadata", []), data.get("startColumn", 0)):
-            widths[column] = about.get("pixelSize", 0)
-    return widths
+    return {column: about.get("pixelSize", 0) for column, about in _about_columns(sheet).items()}
 
 
 def _lasting_metadata(sheet: dict[str, Any]) -> int:

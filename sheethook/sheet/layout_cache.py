@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
+from sheethook.clock import Clock
 from sheethook.cloud.sheets import Json, Sheets
 from sheethook.errors import Moved
 from sheethook.sheet import focus
-from sheethook.sheet.layout import LAYOUT_AND_FORMATS, LAYOUT_FIELDS, Layout
+from sheethook.sheet.glimpse import FRESH_SECONDS, Glimpse
+from sheethook.sheet.layout import LAYOUT_AND_FORMATS, LAYOUT_AND_VALUES, LAYOUT_FIELDS, Layout
 from sheethook.sheet.new_formats import SpareFormats
 from sheethook.sheet.sheet_reader import SheetReader
 from sheethook.store.known_tabs import Focus, KnownTab
@@ -15,7 +17,8 @@ from sheethook.store.known_tabs import Focus, KnownTab
 class LayoutCache:
     """One session's layout. It is of the whole spreadsheet, unless it is narrowed to a focus."""
 
-    def __init__(self, sheets: Sheets, spreadsheet: str) -> None:
+    def __init__(self, sheets: Sheets, spreadsheet: str, clock: Clock) -> None:
+        self._clock = clock
         self._sheets = sheets
         self._spreadsheet = spreadsheet
         self._reader = SheetReader(sheets, spreadsheet)
@@ -23,6 +26,15 @@ class LayoutCache:
         self._focus: Focus | None = None
         self._spare_rows: dict[int, int] = {}  # by sheet id, where the last write left each
         self.spare_formats: SpareFormats = {}  # as of the last narrow read
+        self._to_glimpse: dict[int, list[Json]] = {}  # filters for the next read, by sheet id
+        self._glimpse: Glimpse | None = None
+        self._glimpsed_at = 0.0
+
+    @property
+    def glimpse(self) -> Glimpse | None:
+        """The values that came with the layout, while they are fresh."""
+        is_fresh = self._clock.now() < self._glimpsed_at + FRESH_SECONDS
+        return self._glimpse if is_fresh else None
 
     @property
     def is_narrow(self) -> bool:
@@ -54,9 +66,15 @@ class LayoutCache:
             self._focus = to
             self._spare_rows = {tab.sheet_id: tab.last_row for tab in known}
 
+    def bring_along(self, filters: dict[int, list[Json]]) -> None:
+        """Have the next read, if it is narrow, bring a glimpse of these parts of these tabs."""
+        if self._layout is None:
+            self._to_glimpse = filters
+
     def forget(self) -> None:
         """Drop the layout, since the spreadsheet may have changed."""
         self._layout = None
+        self._glimpse = None
 
     def read(self) -> Layout:
         """Return the layout, and read it if it is not at hand."""
@@ -91,14 +109,35 @@ class LayoutCache:
         """Return the layout of the focus. Give the focus up if its tabs are not as they were."""
         if self._focus:
             with suppress(Moved):  # one of them was deleted, or many of its rows were
-                filters = focus.filters(self._focus, self._spare_rows)
-                reply = self._reader.parts(LAYOUT_AND_FORMATS, filters)
-                layout = Layout.parse(reply)
+                layout = self._read_with_glimpse(self._focus) or self._read_plain(self._focus)
                 if focus.holds(self._focus, layout):
-                    self.spare_formats = focus.spare_formats(reply, layout, self._spare_rows)
                     return layout
         self.widen()
         return None
+
+    def _read_plain(self, wanted: Focus) -> Layout:
+        reply = self._reader.parts(LAYOUT_AND_FORMATS, focus.filters(wanted, self._spare_rows))
+        layout = Layout.parse(reply)
+        self.spare_formats = focus.spare_formats(reply, layout, self._spare_rows)
+        return layout
+
+    def _read_with_glimpse(self, wanted: Focus) -> Layout | None:
+        """Return the layout and keep its glimpse, if one was asked for and Sheets can give it."""
+        chosen, self._to_glimpse = self._to_glimpse, {}
+        if not chosen:
+            return None
+        filters = focus.filters_with(wanted, chosen)
+        try:
+            reply = self._reader.parts(LAYOUT_AND_VALUES, filters)
+        except Moved:  # with rows or columns deleted, a filter starts past the tab's edge
+            return None
+        layout = Layout.parse(reply)
+        if focus.holds(wanted, layout):
+            spare_rows = {sheet_id: self._spare_rows[sheet_id] for sheet_id in chosen}
+            self.spare_formats = focus.spare_formats(reply, layout, spare_rows)
+            self._glimpse = Glimpse.parse(reply, layout, filters)
+            self._glimpsed_at = self._clock.now()
+        return layout
 
     def widen(self) -> None:
         """Give up the focus, if there is one, so that the layout has every tab from now on."""

@@ -74,6 +74,7 @@ def after_insert(
         tables=insert.tables,
         sheet_id=tab.sheet_id,
         last_row=last_row,
+        id_column=tab.tags.get(fields.ID),
         formatted=sorted(formatted_headers(tab, known) | insert.formatted_headers()),
         foreign=insert.foreign or spot.foreign or was_foreign or fields.ID not in tab.tags,
         title=tab.title,

@@ -4,6 +4,7 @@ These are steps 3, 4, 6 and 7 of those that writer.py lists.
 """
 
 from dataclasses import replace
+from functools import partial
 
 from sheethook.cloud.sheets import Json
 from sheethook.config.tuning import Tuning
@@ -117,8 +118,8 @@ class BatchSender:
         known = self._document.state.tabs
         layout = self._layouts.read_for([insert.label for insert in plan.inserts], known)
         formats = self._layouts.spare_formats
-        reader = self._watch.sheet_reader
-        return reader.place(layout, plan.inserts, known, self._watch.read, formats)
+        read = partial(self._watch.read, glimpse=self._layouts.glimpse)
+        return self._watch.sheet_reader.place(layout, plan.inserts, known, read, formats)
 
     def _resend(self, batch: Batch, plan: Plan) -> None:
         """Send a batch that has not landed again, or else save it as one to be dissolved."""

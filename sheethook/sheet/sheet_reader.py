@@ -1,4 +1,4 @@
-"""The reads that tell where rows go. For a steady batch there are two, whatever the tab's size."""
+"""The reads that tell where rows go. Those of a steady batch do not grow with the tab."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,6 +9,7 @@ from sheethook.cloud.sheets import Json, Sheets
 from sheethook.errors import Moved, NeedsPerson, Refused
 from sheethook.sheet import new_formats, new_rows, readback, remembered, typed_tables
 from sheethook.sheet.filters import TOP_ROWS, column, rows_filter, top_rows
+from sheethook.sheet.glimpse import TAIL_ROWS
 from sheethook.sheet.layout import (
     LAYOUT_FIELDS,
     Columns,
@@ -25,8 +26,6 @@ from sheethook.store.known_tabs import KnownTab, Spot
 from sheethook.store.plans import Insert
 from sheethook.values import fields
 from sheethook.values.fields import Field
-
-TAIL_ROWS = 20  # the last record is first looked for from this far above where it last was
 
 
 class Replan(Moved):

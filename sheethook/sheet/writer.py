@@ -43,7 +43,7 @@ from sheethook.errors import (
     Wait,
 )
 from sheethook.logs import log
-from sheethook.sheet import focus, looks, pinning, remembered, size
+from sheethook.sheet import focus, glimpse, looks, pinning, remembered, size
 from sheethook.sheet.batch_requests import ID_LIMIT
 from sheethook.sheet.closing import BatchCloser
 from sheethook.sheet.headers.watch import HeaderWatch
@@ -158,7 +158,7 @@ class WriterSession:
         self._deadline = deadline
         self.sheet_reader = SheetReader(writer.sheets, spreadsheet)
         self.watch = HeaderWatch(spreadsheet, self.sheet_reader, document, self.pin, self._mend)
-        self._layouts = LayoutCache(writer.sheets, spreadsheet)
+        self._layouts = LayoutCache(writer.sheets, spreadsheet, writer.clock)
         closer = BatchCloser(
             writer.sheets,
             spreadsheet,
@@ -228,6 +228,12 @@ class WriterSession:
         wanted = focus.including(state.focus, also)
         if all(focus.covers(wanted, label, state.tabs) for label in (*written, *also)):
             self._layouts.narrow(wanted, state.tabs)
+
+    def expect_rows(self, labels: Collection[str]) -> None:
+        """Have the layout's read also bring what is needed to add rows to these labels' tabs."""
+        state = self._document.state
+        tabs = [tab for tab in state.tabs if tab.label in labels]
+        self._layouts.bring_along(glimpse.filters(tabs, state.headers))
 
     def focus_on(self, *labels: str) -> None:
         """Narrow the layout for a job that needs these tabs, whoever writes them."""

@@ -20,6 +20,7 @@ class KnownTab(BaseModel):
     tables: list[str]
     sheet_id: int
     last_row: int = 0  # only a hint of where to look for the last record
+    id_column: int | None = None  # likewise, of where to look for the ids
     formatted: list[str] = []  # headers under which we have ever set a number format
     foreign: bool = False  # it may hold ids that no event put there
     title: str = ""  # at the last write

@@ -278,14 +278,14 @@ def test_a_large_batch_that_missed_the_paste_is_moved_after_it(monkeypatch):
     assert world.person.rows("Orders") == rows(totals)
 
 
-def test_a_steady_batch_is_one_write_and_two_reads_again_after_a_change():
+def test_a_steady_batch_is_one_write_and_one_read_again_after_a_change():
     world = shop()
     cut_and_reuse(world.person)
     world.person.type("Orders", "B1", ["Customer"])
     send(world, {4: 40})
     before = world.sheets.calls.copy()
     send(world, {5: 50})
-    assert world.sheets.calls - before == {"read": 2, "write": 1}
+    assert world.sheets.calls - before == {"read": 1, "write": 1}
 
 
 def test_a_swap_is_followed_though_only_one_of_its_columns_has_values_to_show_for_it():

@@ -44,12 +44,12 @@ def test_a_timestamp_has_room_even_if_the_first_row_has_none():
     assert [width for width, _ in columns(world, "Orders")] == [100, 160, 100, 100]
 
 
-def test_a_steady_batch_takes_two_reads_and_one_write():
+def test_a_steady_batch_takes_one_read_and_one_write():
     world = World(settings(', format = "0.0", width = 70, hidden = true'))
     sell(world, 1)
     calls = sheets_calls(world)
     sell(world, 2)
-    assert calls == ["getByDataFilter", "batchGetByDataFilter", "batchUpdate"]
+    assert calls == ["getByDataFilter", "batchUpdate"]
     assert (shown(world), columns(world, "Orders")[TOTAL]) == (["1.0", "2.0"], (70, True))
 
 

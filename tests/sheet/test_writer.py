@@ -40,7 +40,7 @@ def test_a_missing_tab_is_created_with_a_frozen_header_and_one_spare_row(world):
 
 
 @pytest.mark.slow
-def test_a_steady_batch_is_one_write_and_two_reads_that_do_not_grow_with_the_tab(world):
+def test_a_steady_batch_is_one_write_and_one_read_that_do_not_grow_with_the_tab(world):
     def traffic(number):
         calls = []
 
@@ -58,11 +58,7 @@ def test_a_steady_batch_is_one_write_and_two_reads_that_do_not_grow_with_the_tab
     small = traffic(9001)
     send(world, *range(2000, 5000))
     large = traffic(9002)
-    assert [method for method, _ in large] == [
-        "getByDataFilter",
-        "batchGetByDataFilter",
-        "batchUpdate",
-    ]
+    assert [method for method, _ in large] == ["getByDataFilter", "batchUpdate"]
     assert sum(size for _, size in large) < sum(size for _, size in small) + 100
 
 

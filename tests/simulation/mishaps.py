@@ -42,7 +42,7 @@ def a_worker_stalls_before_saving(stage):
         return reply
 
     _send(stage, 1)
-    stage.world.once(lambda call: call.method == "batchGetByDataFilter", stall)
+    stage.world.once(lambda call: call.method == "getByDataFilter", stall)
     _send(stage, 2)
     _send(stage, 3)
 

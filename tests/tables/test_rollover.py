@@ -153,13 +153,13 @@ def test_a_summary_can_name_the_old_tab():
     assert summed(world) == [[60]]
 
 
-def test_a_steady_batch_is_still_one_write_and_two_reads():
+def test_a_steady_batch_is_still_one_write_and_one_read():
     world = shop()
     roll_over(world, header=None)
     send(world, {4: 40})
     before = world.sheets.calls.copy()
     send(world, {5: 50})
-    assert world.sheets.calls - before == {"read": 2, "write": 1}
+    assert world.sheets.calls - before == {"read": 1, "write": 1}
 
 
 def test_an_id_that_an_adopted_old_tab_holds_is_not_added_to_the_new_one():

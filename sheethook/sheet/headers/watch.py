@@ -13,6 +13,7 @@ from sheethook.errors import Moved
 from sheethook.logs import log
 from sheethook.sheet import pinning, remembered
 from sheethook.sheet.filters import rows_filter
+from sheethook.sheet.glimpse import Glimpse
 from sheethook.sheet.headers import mend
 from sheethook.sheet.headers.find import are_over_tags, header_text
 from sheethook.sheet.headers.mend import HeaderRepair
@@ -44,14 +45,19 @@ class HeaderWatch:
     pin: Callable[[Tab, Sequence[int], Sequence[int]], Pins]
     edit: Callable[[Edit], None]
 
-    def read(self, uses: Sequence[TabUse], filters: list[Json]) -> list[Grid]:
-        """Return the values that each filter matches."""
+    def read(
+        self, uses: Sequence[TabUse], filters: list[Json], glimpse: Glimpse | None = None
+    ) -> list[Grid]:
+        """Return the values that each filter matches. No call is made if the glimpse has them."""
         watched = []
         for use in uses:
             if headers := self._expected(use):
                 watched.append((use, headers))
         header_filters = [_header_filter(use.tab, headers) for use, headers in watched]
-        grids = self.sheet_reader.read([*filters, *header_filters])
+        wanted = [*filters, *header_filters]
+        grids = glimpse.read(wanted) if glimpse else None
+        if grids is None:
+            grids = self.sheet_reader.read(wanted)
         for (use, headers), grid in zip(watched, grids[len(filters) :], strict=True):
             self._check(use, headers, grid[0] if grid else [])
         return grids[: len(filters)]

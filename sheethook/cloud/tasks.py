@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 from google.api_core import exceptions
 from google.cloud import tasks_v2
@@ -40,24 +40,23 @@ class Queues:
         A name stays taken for up to a day after its task has run.
         https://cloud.google.com/tasks/docs/reference/rest/v2/projects.locations.queues.tasks/create
         """
-        path = f"{self.location}/queues/{queue}"
-        due = None if at is None else datetime.fromtimestamp(at, UTC)
-        task = tasks_v2.Task(
-            name=f"{path}/tasks/{name}",
-            schedule_time=due,
-            dispatch_deadline=timedelta(seconds=math.ceil(self.dispatch_seconds)),
-            http_request=tasks_v2.HttpRequest(
-                url=self.worker_url,
-                http_method=tasks_v2.HttpMethod.POST,
-                headers={"Content-Type": "application/json"},
-                body=json.dumps(body).encode(),
-                oidc_token=tasks_v2.OidcToken(
-                    service_account_email=self.invoker, audience=self.worker_url
-                ),
-            ),
-        )
+        # The protobuf message itself is many times quicker to fill in than the client's wrapper.
+        request = tasks_v2.CreateTaskRequest.pb()(parent=f"{self.location}/queues/{queue}")
+        task = request.task
+        task.name = f"{request.parent}/tasks/{name}"
+        task.dispatch_deadline.seconds = math.ceil(self.dispatch_seconds)
+        if at is not None:
+            task.schedule_time.FromDatetime(datetime.fromtimestamp(at, UTC))
+        post = task.http_request
+        post.url = self.worker_url
+        post.http_method = tasks_v2.HttpMethod.POST
+        post.headers["Content-Type"] = "application/json"
+        post.body = json.dumps(body).encode()
+        post.oidc_token.service_account_email = self.invoker
+        post.oidc_token.audience = self.worker_url
+        wrapped = tasks_v2.CreateTaskRequest.wrap(request)
         try:
-            self.client.create_task(parent=path, task=task, retry=None, timeout=timeout)
+            self.client.create_task(wrapped, retry=None, timeout=timeout)
         except exceptions.AlreadyExists:
             return
         except _REFUSALS as error:

@@ -1,16 +1,13 @@
 """The long runs: python -m tests.simulation --help"""
 
 import argparse
-import logging
 import sys
-import time
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
 
-from sheethook import logs
 from tests.simulation import archiving
 from tests.simulation.every_call import STORIES, describe, next_faults, tell
 from tests.simulation.jobs import JOBS
+from tests.simulation.runner import quiet, run_all
 from tests.simulation.seeded import Run
 
 STRIDE = 23
@@ -44,24 +41,6 @@ def run_job_fault(case):
     story, fault = case
     found = [f"{describe(story, fault)}: {violation}" for violation in tell(story, fault)[1]]
     return found, Counter({f"faults, {story.__name__}": 1})
-
-
-def quiet():
-    logs.output.setLevel(logging.CRITICAL)
-
-
-def run_all(function, cases):
-    began, totals, failed = time.monotonic(), Counter(), 0
-    with ProcessPoolExecutor(initializer=quiet) as pool:
-        for found, counts in pool.map(function, cases, chunksize=5):
-            totals += counts
-            failed += bool(found)
-            for line in found[:3]:
-                print(line, flush=True)
-    for name, count in sorted(totals.items()):
-        print(f"{count:>10,} {name}")
-    print(f"{len(cases) - failed} passed, {failed} failed in {time.monotonic() - began:.0f} s")
-    return failed
 
 
 def main():

@@ -1,6 +1,8 @@
 """The list of commands, each loaded only when it is run, and the one place where errors end."""
 
 import ast
+import atexit
+import gc
 import os
 from importlib import import_module, resources
 from typing import Any
@@ -12,6 +14,9 @@ from typer.main import get_command
 from sheethook.cli import common_options
 from sheethook.errors import UserError
 from sheethook.terminal import say_error
+
+# New objects between two searches for garbage. At Python's 700, they are a tenth of a start.
+COLLECT_AFTER = 50_000
 
 # Each command's module in this folder, and its function there, in the order of --help.
 COMMANDS = {
@@ -94,4 +99,6 @@ for _name in COMMANDS:
 
 def main() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "ERROR")  # or it reports each closed connection
+    gc.set_threshold(COLLECT_AFTER)
+    atexit.register(gc.freeze)  # or all that was imported is searched for garbage at the end
     app(prog_name="sheethook")

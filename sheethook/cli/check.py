@@ -6,9 +6,9 @@ from typing import Any
 from sheethook.cli.output import AsJson, Local, say_json
 from sheethook.config import file_tables
 from sheethook.config.load import config_path
-from sheethook.local import saved
+from sheethook.config.schema import Config
 from sheethook.ops import check as checking
-from sheethook.ops.check import Findings, SourcePlan, TablePlan
+from sheethook.ops.check import Findings, SeenTabs, SourcePlan, TablePlan
 from sheethook.ops.configuration import configuration
 from sheethook.terminal import say
 
@@ -18,11 +18,22 @@ def check(local: Local = False, as_json: AsJson = False) -> None:
 
     Example: sheethook check
     """
-    findings = checking.check(configuration(strict=True), saved.database, local=local)
+    config = configuration(strict=True)
+    findings = checking.check(config, _compare_with_stored(config, local=local))
     if as_json:
         say_json(_as_json(findings))
     else:
         _show(findings)
+
+
+def _compare_with_stored(config: Config, *, local: bool) -> SeenTabs:
+    if not checking.has_stored_state():
+        return checking.NO_WORKER
+    # Google's clients load slowly, and a configuration alone has no need of them.
+    from sheethook.local import saved
+    from sheethook.ops import check_stored
+
+    return check_stored.compare(config, saved.database, local=local)
 
 
 def _as_json(findings: Findings) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from sheethook.config.messages import MessageSettings
 from sheethook.errors import UserError
 from sheethook.local import saved
 from sheethook.local.stack import Stack
-from sheethook.ops.check import stop_at_local_obstacles
+from sheethook.ops.check_stored import stop_at_local_obstacles
 from sheethook.ops.configuration import configuration
 from sheethook.ops.dev_tabs import lists_for
 from sheethook.ops.target import DEV_RECORD, Target

@@ -19,6 +19,7 @@ from sheethook.ops import imports, runs
 from sheethook.ops.configuration import configuration
 from sheethook.ops.remote import Connection
 from sheethook.ops.target import DEV_RECORD, deployment_record
+from sheethook.ops.user_files import opened
 from sheethook.terminal import say, warn
 from sheethook.values.numerals import DecimalSign
 from sheethook.values.written_times import Order
@@ -111,7 +112,7 @@ def _read(stack: ExitStack, file: Path, table: Table, settings: ImportSettings) 
     """Read the file, and print the notes about it. They come before any error."""
     notes: list[str] = []
     try:
-        with imports.opened(file, "Nothing was imported.") as stream:
+        with opened(file, "Nothing was imported.") as stream:
             return stack.enter_context(staging.read(stream, table, settings, notes))
     finally:
         for note in notes:

@@ -6,8 +6,6 @@ from typing import Annotated
 import typer
 
 from sheethook.cli import payload
-from sheethook.cli.deploy import write_workflow
-from sheethook.cli.following import connected
 from sheethook.cli.output import Local
 from sheethook.config.load import PLACEHOLDER, config_path, load
 from sheethook.config.schema import Config
@@ -54,6 +52,8 @@ def init(
     if workflow == (start is not None):
         raise UserError("Give a provider's name, a recipe or a sample payload, or else --workflow.")
     if start is None:
+        from sheethook.cli.deploy import write_workflow  # which loads Google's clients
+
         write_workflow(install, force=force)
         return
     file = config_file.destination(force=force, add=add)
@@ -90,8 +90,19 @@ def _read_tab(spreadsheet: str, title: str | None, file: Path | None, *, local: 
         raise UserError(
             "No worker can read the tab yet. Download it as CSV, and add --headers FILE."
         )
+    return _tab_from_worker(spreadsheet, title, local=local)
+
+
+def _tab_from_worker(spreadsheet: str, title: str, *, local: bool) -> Tab:
+    """Ask the worker for a tab's headers. It sees the present configuration's spreadsheets."""
+    # Google's clients load slowly, and no other use of this command needs them.
+    from sheethook.cli.following import connected
+    from sheethook.ops import adoption
+
     with connected(configuration(), local=local) as connection:
-        return drafts.tab_from_worker(connection, spreadsheet, title)
+        report = adoption.ask(connection.config, connection.target)
+    spreadsheet_id, found = adoption.locate(report, title, spreadsheet)
+    return Tab(spreadsheet_id, title, found.header)
 
 
 def _show_written(file: ConfigFile) -> None:

@@ -1,28 +1,19 @@
-"""What a valid configuration would do, and whether what is stored can follow it."""
+"""What a valid configuration would do."""
 
 import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from random import SystemRandom
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-from sheethook.cloud.firestore import Database
 from sheethook.config import table_hints
 from sheethook.config.blanks import blanks_in
-from sheethook.config.load import config_path
 from sheethook.config.schema import Config
 from sheethook.config.tables import Table
 from sheethook.engine import kinds
-from sheethook.errors import UserError
-from sheethook.ops import adoption, remote
-from sheethook.ops.adoption import ExistingTab, NewTab
-from sheethook.ops.target import DEV_RECORD, Target, deployment_record
-from sheethook.store.doctor import TabHeader
-from sheethook.store.events import Events
-from sheethook.tables import settings_changes
+from sheethook.ops.target import DEV_RECORD, deployment_record
 
-# Opens the database in a dev stack's folder. The caller brings it, since local/ comes after ops/.
-OpenDevDatabase = Callable[[Path], Database | None]
+if TYPE_CHECKING:
+    from sheethook.ops.adoption import ExistingTab, NewTab
 
 
 @dataclass(frozen=True)
@@ -31,8 +22,8 @@ class TablePlan:
 
     tab: str
     columns: list[str]
-    adoption: NewTab | ExistingTab | None
-    words: list[str]  # the adoption, in sentences
+    adoption: "NewTab | ExistingTab | None" = None
+    words: list[str] = field(default_factory=list)  # the adoption, in sentences
 
 
 @dataclass(frozen=True)
@@ -59,17 +50,23 @@ class Findings:
 
 
 @dataclass(frozen=True)
-class _SeenTabs:
-    by_spreadsheet: dict[str, list[TabHeader]]
+class SeenTabs:
+    """The plans of the tables whose spreadsheets the worker has looked at."""
+
+    plans: dict[str, TablePlan]  # by table
     why_not_all: str | None = None
 
 
-def check(config: Config, open_dev_database: OpenDevDatabase, *, local: bool) -> Findings:
-    """Describe the configuration. Raise a UserError if the stored rows cannot follow it."""
-    try:
-        seen = _compare_with_stored(config, open_dev_database, local=local)
-    except remote.FAILURES as error:
-        seen = _SeenTabs({}, remote.explained(error, local=local))
+NO_WORKER = SeenTabs({}, "That needs a deployment, or sheethook dev and --local.")
+
+
+def has_stored_state() -> bool:
+    """Return whether this folder has a dev stack or a deployment to compare with."""
+    return DEV_RECORD.parent.exists() or deployment_record().exists()
+
+
+def check(config: Config, seen: SeenTabs) -> Findings:
+    """Describe the configuration."""
     sources = {name: _source_plan(config, name, seen) for name in config.sources}
     hints = table_hints.hints(config)
     if unfilled := blanks(config):
@@ -93,73 +90,32 @@ def _jobs(config: Config) -> list[str]:
     return jobs
 
 
-def stop_at_local_obstacles(config: Config, open_dev_database: OpenDevDatabase) -> None:
-    """Raise a UserError at a change of settings that the dev stack's rows cannot follow."""
-    if db := open_dev_database(DEV_RECORD.parent):
-        advice = f"To try it on an empty spreadsheet instead, delete {DEV_RECORD.parent}/."
-        _stop_at_obstacles(config, db, advice)
-
-
-def _stop_at_obstacles(config: Config, db: Database, *advice: str) -> None:
-    obstacles = settings_changes.obstacles(config, Events(db, SystemRandom()))
-    if obstacles:
-        lines = [f"{config_path()}: {obstacle}" for obstacle in obstacles]
-        raise UserError("\n".join([*lines, *advice]))
-
-
-def _compare_with_stored(
-    config: Config, open_dev_database: OpenDevDatabase, *, local: bool
-) -> _SeenTabs:
-    """Stop at a change that the stored rows cannot follow, and then look at the tabs."""
-    record = DEV_RECORD if local else deployment_record()
-    has_target = record.exists()
-    if local or not has_target:
-        stop_at_local_obstacles(config, open_dev_database)
-    if not has_target:
-        return _SeenTabs({}, "That needs a deployment, or sheethook dev and --local.")
-    target = Target.find(local=local)
-    if not local:
-        with target.applied():
-            _stop_at_obstacles(config, remote.database())
-    report = adoption.ask(config, target)
-    spreadsheets = {config.spreadsheet_of(name) for name in config.sources} - {""}
-    if spreadsheets <= report.tabs.keys():
-        return _SeenTabs(report.tabs)
-    if report.findings:
-        return _SeenTabs(report.tabs, report.findings[0].fix)
-    return _SeenTabs(report.tabs, "The worker lacks a spreadsheet of this file.")
-
-
-def _source_plan(config: Config, name: str, seen: _SeenTabs) -> SourcePlan:
+def _source_plan(config: Config, name: str, seen: SeenTabs) -> SourcePlan:
     source = config.sources[name]
-    spreadsheet = config.spreadsheet_of(name)
-    tabs = seen.by_spreadsheet.get(spreadsheet)
     return SourcePlan(
         provider=source.provider,
         is_polled=source.poll is not None,
-        spreadsheet=spreadsheet,
+        spreadsheet=config.spreadsheet_of(name),
         secret_env=source.secret_env,
         secret_set=not source.secret_env or bool(source.secrets(os.environ)),
-        tables=_table_plans(config, name, tabs),
+        tables=_table_plans(config, name, seen),
         messages={title: message.address for title, message in source.messages.items()},
     )
 
 
-def _table_plans(config: Config, source: str, tabs: list[TabHeader] | None) -> dict[str, TablePlan]:
+def _table_plans(config: Config, source: str, seen: SeenTabs) -> dict[str, TablePlan]:
     """Return a plan under the name of each table of the source. Merged ones have the same."""
     plans = {}
     for table in config.tables_of(source):
         for reader in table.readers:
             if reader.source == source:
-                plans[reader.name] = _table_plan(table, tabs)
+                plans[reader.name] = seen.plans.get(table.name) or unseen_plan(table)
     return plans
 
 
-def _table_plan(table: Table, tabs: list[TabHeader] | None) -> TablePlan:
-    columns = [field.header for field in table.all_fields]
+def unseen_plan(table: Table) -> TablePlan:
+    """Return what can be said of a table without a look at its tab."""
+    columns = [column.header for column in table.all_fields]
     if not table.columns:
         columns.append("(one column a field)")
-    if tabs is None:
-        return TablePlan(table.label, columns, None, [])
-    plan = adoption.plan(table, adoption.find(tabs, table.label))
-    return TablePlan(table.label, columns, plan, adoption.worded(table, plan))
+    return TablePlan(table.label, columns)

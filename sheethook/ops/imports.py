@@ -1,12 +1,8 @@
-"""Turns the options of `sheethook import` into settings, and opens its file or starts its job."""
+"""Turns the options of `sheethook import` into settings, and starts its job."""
 
 import shlex
-import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -18,7 +14,6 @@ from sheethook.digest import digest
 from sheethook.engine import kinds
 from sheethook.engine.job import Cursor
 from sheethook.errors import UserError
-from sheethook.files.unclear import Unclear
 from sheethook.ops import jobs, runs
 from sheethook.ops.jobs import JobRequest
 from sheethook.ops.remote import Connection
@@ -80,22 +75,3 @@ def settings_from(pairs: list[str], **options: Any) -> ImportSettings:
 def origin_of(file: Path) -> str:
     """Return a digest of the file's path, by which a later version of the file is known."""
     return digest(ascii(file.resolve()))[:16]
-
-
-@contextmanager
-def opened(file: Path, ending: str = "") -> Iterator[BinaryIO]:
-    """Open a file to be read more than once, even a pipe. What is unclear becomes a UserError."""
-    with ExitStack() as stack:
-        try:
-            stream: BinaryIO = stack.enter_context(file.open("rb"))
-            if not stream.seekable():
-                copy = stack.enter_context(tempfile.TemporaryFile())
-                shutil.copyfileobj(stream, copy)
-                stream = copy
-        except OSError as error:
-            raise UserError(f"{file}: {error.strerror}. {ending}".strip()) from None
-        try:
-            yield stream
-        except Unclear as error:
-            gap = "\n" if "\n" in str(error) else " "
-            raise UserError(f"{file}: {error}{gap}{ending}".strip()) from None

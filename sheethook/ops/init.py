@@ -13,10 +13,10 @@ from sheethook.config.schema import Source
 from sheethook.errors import UserError
 from sheethook.files import grid
 from sheethook.intake import deliveries
-from sheethook.ops import adoption, imports, payloads, recipes, starters
+from sheethook.ops import payloads, recipes, starters
 from sheethook.ops.config_file import ConfigFile, standing_alone, verified
 from sheethook.ops.ready_made import FORM_BUILDERS, STARTERS, Starter, TableSettings
-from sheethook.ops.remote import Connection
+from sheethook.ops.user_files import opened
 from sheethook.senders.bodies import Unreadable
 from sheethook.senders.catalog import PROVIDERS
 from sheethook.senders.http_messages import Request
@@ -103,15 +103,8 @@ def new_draft(
 
 def tab_from_file(spreadsheet: str, title: str, file: Path) -> Tab:
     """Read a tab's headers from its download as CSV."""
-    with imports.opened(file) as stream:
+    with opened(file) as stream:
         return Tab(spreadsheet, title, grid.read(stream).header)
-
-
-def tab_from_worker(connection: Connection, spreadsheet: str, title: str) -> Tab:
-    """Ask the worker for a tab's headers. It sees the present configuration's spreadsheets."""
-    report = adoption.ask(connection.config, connection.target)
-    spreadsheet_id, found = adoption.locate(report, title, spreadsheet)
-    return Tab(spreadsheet_id, title, found.header)
 
 
 def fitted_to_tab(draft: Draft, tab: Tab) -> Draft:

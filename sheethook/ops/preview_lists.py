@@ -6,9 +6,8 @@ from pathlib import Path
 from sheethook.config.tables import Column, Table
 from sheethook.errors import UserError
 from sheethook.files import grid
-from sheethook.ops.imports import opened
+from sheethook.ops.user_files import opened
 from sheethook.rows.lookups import ListFor
-from sheethook.tables.lookup_tabs import ListCells
 from sheethook.values.fields import loose
 from sheethook.values.lookup_list import LookupList
 
@@ -34,6 +33,9 @@ def lists_from(tables: Iterable[Table], files: Mapping[str, Path]) -> ListFor:
 
 
 def _read(file: Path, column: Column) -> LookupList:
+    # Google's clients come with this, and a preview with no list has no need of them.
+    from sheethook.tables.lookup_tabs import ListCells
+
     headers = column.listed_headers
     return ListCells.of_grid(str(column.lookup), rows_of(file, headers), headers).list_for(column)
 

@@ -4,7 +4,7 @@ import pytest
 
 from sheethook.config import table_hints
 from sheethook.config.load import ConfigError, parse
-from sheethook.ops.check import check
+from sheethook.ops.check import NO_WORKER, check
 from sheethook.store.events import Events
 from sheethook.tables import settings_changes
 from tests.support.customers import ANN
@@ -147,7 +147,7 @@ def test_events_preview_and_check_name_the_table_that_reads_the_event(command, t
     (tmp_path / "call.json").write_text('{"id": 1, "email": "a", "v": 1, "hours": 2}')
     assert "Bookings" in command(world, agency(), "events", "--source", "calls", "--json")
     assert "Bookings" in command(world, agency(), "preview", "calls", "call.json", "--json")
-    found = check(parse(agency()), lambda _: None, local=True)
+    found = check(parse(agency()), NO_WORKER)
     assert found.sources["calls"].tables["Bookings"].columns == [*ROW, "Removed"]
 
 

@@ -8,7 +8,7 @@ from random import Random
 from string import ascii_letters, digits
 from typing import Any
 
-MAX_LINES = 28
+MAX_LINES = 25
 _WORDS = """
     blue cotton linen oak walnut ceramic brass small large gift wrapped annual monthly refill
     candle mug towel chair lamp notebook basket blanket organic recycled classic limited set of

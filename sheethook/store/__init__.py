@@ -1,7 +1,7 @@
 """What is kept in Firestore. No code outside this folder knows a document's path or fields.
 
 Collection     File              A document holds
-events         events.py         one event, its body and what became of it (search.py finds them)
+events         events/           one event, its body and what became of it (search.py finds them)
                fetch_queue.py    the same, while it waits for a fetch (answers.py packs the answers)
 messages       messages.py       one event's message, and what became of it
 recent         recent.py         the id lately given to a body that has none

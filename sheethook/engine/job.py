@@ -56,6 +56,21 @@ class Job:
         """A digest of the settings that the cursor depends on."""
         return ""
 
+    @property
+    def takes_turns(self) -> bool:
+        """Whether each block holds another lease, which keeps two workers from overlapping.
+
+        The first block of a live run then needs none on the checkpoint, and most runs have one.
+        """
+        return False
+
+    def is_idle(self, rested: float) -> bool:
+        """Return whether a live job is known to have nothing to do, so that no run need start.
+
+        `rested` is how many seconds ago its last run ended.
+        """
+        return False
+
     def step(self, cursor: Cursor, attempt: Attempt) -> Step:
         """Do one block, which must be safe to repeat."""
         raise NotImplementedError

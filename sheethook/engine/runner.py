@@ -40,6 +40,9 @@ class Runner:
             # We may have died between the checkpoint and its task.
             self.wakeups.wake(job.name, saved.not_before)
             return
+        is_at_rest = not saved.running and not saved.problem
+        if is_at_rest and job.is_idle(rested=started - saved.updated_at):
+            return
         saved = self._starting_point(job, saved, started)
         if lease.taken and started < saved.started_at + self._tuning.window_seconds:
             self.wakeups.wake_soon(job.name)  # most runs are one short block
@@ -48,8 +51,9 @@ class Runner:
             self.wakeups.wake(job.name, saved.not_before)
             return
         fingerprint = job.fingerprint if saved.fingerprint is None else saved.fingerprint
+        begin = lease.stage if is_at_rest and job.takes_turns else lease.save
         try:
-            lease.save(saved.but(fingerprint=fingerprint, updated_at=started))
+            begin(saved.but(fingerprint=fingerprint, updated_at=started))
             with lease.released_on_error():
                 self._run(job, lease, started)
         except LeaseLost:

@@ -66,6 +66,22 @@ class Drain(Job):
         """The configuration's, so that a mended one is tried without waiting out a back-off."""
         return self.context.config.fingerprint
 
+    @property
+    def takes_turns(self) -> bool:
+        """Whether it has tables, and so works under their spreadsheet's lease."""
+        return bool(self.context.config.tables_of(self.subject))
+
+    def is_idle(self, rested: float) -> bool:
+        """Return whether nothing is pending.
+
+        Steady traffic would pay for that read at each batch. So it is made only if another run
+        may have taken this task's events: one that has just ended, or another source's.
+        """
+        config = self.context.config
+        if rested > config.tuning.window_seconds and len(config.sources) == 1:
+            return False
+        return self.context.events.oldest_pending(self.subject) is None
+
     def step(self, cursor: Cursor, attempt: Attempt) -> Step:
         """Write one batch of the oldest pending events."""
         position = read_cursor(cursor, Position)

@@ -40,10 +40,11 @@ class BatchCloser:
     layouts: LayoutCache
     watch: HeaderWatch
 
-    def close(self, batch: Batch, plan: Plan) -> bool:
+    def close(self, batch: Batch, plan: Plan, *, is_last: bool) -> bool:
         """Close a batch that has landed, and commit the changes that waited on it.
 
         Rows under the wrong headers are taken back, to be sent again. Return whether none were.
+        The commit of a session's last batch also frees the lease, if nothing is left to send.
         """
         landings = self._landings(batch, plan)
         wrong = _misplaced(batch, landings)
@@ -69,6 +70,7 @@ class BatchCloser:
             size=self.layouts.size,
             focus=self.layouts.next_focus([*self.document.state.tabs, *tabs]),
             characters=characters,
+            frees=is_last and not wrong and not any(landing.untagged for landing in right),
         )
         self._tag_adopted_columns(right)
         return not wrong

@@ -46,8 +46,9 @@ class BatchSender:
         self._deadline = deadline
         self._refusal: Refused | None = None
         self._written: str | None = None  # the token of the last batch to land whole
+        self._last: str | None = None  # the token of the batch that is to end the session
 
-    def send(self, plan: Plan) -> None:
+    def send(self, plan: Plan, *, is_last: bool) -> None:
         """Send a plan as a new batch, and return once that has landed whole and is closed."""
         if self._document.was_given_up(plan):
             raise Refused(f"no answer, and no effect, {MAX_UNHEARD} times in a row")
@@ -56,6 +57,7 @@ class BatchSender:
         batch = Batch(marker, token=self._random.randbytes(8).hex())
         placements = self._place(plan)
         self._refusal = None
+        self._last = batch.token if is_last else None
         self._send_rows(batch, plan, placements)
         self.settle()
         if self._written == batch.token:
@@ -183,5 +185,5 @@ class BatchSender:
         return None
 
     def _finish(self, batch: Batch, plan: Plan) -> None:
-        is_whole = self._closer.close(batch, plan)
+        is_whole = self._closer.close(batch, plan, is_last=batch.token == self._last)
         self._written = batch.token if is_whole else None

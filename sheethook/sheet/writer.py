@@ -121,7 +121,8 @@ class Writer:
                 "duplicates."
             )
             raise NeedsPerson("writer_state_damaged", fix, str(damage)) from None
-        lease.release(lease.state)
+        if lease.until:  # or else the last write has freed it
+            lease.release(lease.state)
 
     def give_way(self) -> None:
         """Leave the lease free between two batches, for long enough that a waiter gets it."""
@@ -307,16 +308,19 @@ class WriterSession:
             raise Moved("the tab changed before it was pinned")
         return pins
 
-    def write(self, plan: Plan) -> None:
+    def write(self, plan: Plan, *, is_last: bool = False) -> None:
         """Carry out a plan, and return once its rows are in place and its changes are committed.
 
         Raises Refused if Sheets will not take the plan as it is. After any other error the
         batch may still be open, and whoever next has the lease settles it.
+
+        If this `is_last` in the session, its commit frees the lease too. Should the caller go on,
+        its next write takes the lease back, and fails if anyone has had it meanwhile.
         """
         if not (plan.inserts or plan.edit):
-            self._document.commit(plan.changes)
+            self._document.commit(plan.changes, frees=is_last)
             return
-        self._sender.send(plan)
+        self._sender.send(plan, is_last=is_last)
         for insert in plan.inserts:
             if insert.looks and not plan.trial:
                 self.apply_looks(insert.label, insert.looks)
@@ -350,7 +354,7 @@ class WriterSession:
         applied = state.looks.get(sheet_id)
         if applied and not applied.columns and not looks.differ(wanted, applied):
             return
-        with suppress(TryLater, NeedsPerson):
+        with suppress(TryLater, NeedsPerson, LeaseLost):
             tab = self.read_layout().tabs.get(sheet_id)
             if tab and (requests := looks.requests(self.sheet_reader, tab, wanted, applied)):
                 self._send_looks(requests)
@@ -358,6 +362,7 @@ class WriterSession:
 
     def _send_looks(self, requests: list[Json]) -> None:
         """Send them once. What Sheets refuses, as in a protected column, it would refuse again."""
+        self._document.hold()
         self._sender.check_time(self._deadline)
         try:
             self.send_repeatable(requests)

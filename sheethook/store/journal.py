@@ -34,10 +34,14 @@ class Journal(Generic[State]):
         self._lease = lease
         self._parent = f"{lease.path}/journal/changes"
 
-    def commit(self, state: State, changes: Sequence[Change]) -> None:
-        """Save the state and make the changes. To the lease's holders, that is all or nothing."""
+    def commit(self, state: State, changes: Sequence[Change], *, frees: bool = False) -> None:
+        """Save the state and make the changes. To the lease's holders, that is all or nothing.
+
+        If it `frees` the lease, it does so in the same commit, unless the changes need several.
+        """
+        save = self._lease.release if frees else self._lease.save
         try:
-            self._lease.save(state, documents.writes_of(changes))
+            save(state, documents.writes_of(changes))
         except TooBig:
             parts = chunks.split(zlib.compress(json.dumps(changes).encode(), 3))
             state = state.model_copy(update={"journal_chunks": len(parts)})

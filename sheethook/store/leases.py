@@ -43,7 +43,7 @@ class Lease(Generic[State]):
         self._seconds = seconds
         self.path = path
         self.found: Document | None = None
-        self.state = blank  # as last read, or last known to be saved
+        self.state = blank  # as last read, saved or staged
         self.until = 0.0
         self._nonce = ""  # of our last write
 
@@ -86,6 +86,10 @@ class Lease(Generic[State]):
     def save(self, state: State, also: Sequence[Write] = ()) -> None:
         """Take or renew the lease, in one commit with the other writes."""
         self._commit(state, self._clock.now() + self._seconds, also)
+
+    def stage(self, state: State) -> None:
+        """Change the state without a write. The next one saves it, and a crash loses it."""
+        self.state = state
 
     def release(self, state: State, also: Sequence[Write] = ()) -> None:
         """Save the state and free the lease, in one commit with the other writes."""

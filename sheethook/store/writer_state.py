@@ -115,10 +115,15 @@ class WriterDocument:
     def renew(self) -> None:
         self.lease.save(self.state)
 
-    def commit(self, changes: Iterable[Change]) -> None:
+    def hold(self) -> None:
+        """Take the lease back if a commit has freed it. Raises LeaseLost if another has had it."""
+        if not self.lease.until:
+            self.renew()
+
+    def commit(self, changes: Iterable[Change], *, frees: bool = False) -> None:
         """Commit a caller's changes, on condition that the lease is still ours."""
         self.journal.finish()
-        self.journal.commit(self.state, list(changes))
+        self.journal.commit(self.state, list(changes), frees=frees)
 
     def save(self, batch: Batch, plan: Plan) -> Batch:
         """Store the open batch, with its plan the first time, and return it as stored."""
@@ -194,12 +199,13 @@ class WriterDocument:
     def has_pinned(self, token: str) -> None:
         """Record that these pins are in place, and that sending them removed the earlier ones.
 
-        Those of a send that got no answer are still remembered, since they may yet land.
+        Those of a send that got no answer are still remembered, since they may yet land. This
+        needs no write of its own: if it is lost, later sends only remove some pins a second time.
         """
         unheard = [old for old, heard in self.state.pins.items() if not heard and old != token]
         pins = dict.fromkeys(unheard[-KEPT_PINS:], False)
         pins[token] = True
-        self._update(pins=pins)
+        self.lease.stage(self.state.model_copy(update={"pins": pins}))
 
     def give_up(self, batch: Batch, plan: Plan) -> None:
         """Record that a batch which was never answered is not to be sent again."""
@@ -241,11 +247,12 @@ class WriterDocument:
         size: tuple[str, int] | None = None,
         focus: Focus | None = None,
         characters: int = 0,
+        frees: bool = False,
     ) -> None:
         """End the open batch, and make the caller's changes with that.
 
         `marked` says that its marker is in the sheet, and that the spent ones no longer are.
-        `characters` is how many it has added to the spreadsheet.
+        `characters` is how many it has added to the spreadsheet. It `frees` the lease if asked to.
         """
         kept = self.state.kept
         spent = self.state.spent
@@ -265,7 +272,7 @@ class WriterDocument:
         changed["characters"] = self.state.characters + characters
         state = self.state.model_copy(update=changed)
         plan = [(path, None) for path in chunks.paths(self._parent(batch), batch.chunks)]
-        self.journal.commit(state, [*plan, *changes])
+        self.journal.commit(state, [*plan, *changes], frees=frees)
         self._plan = None
 
     def _update(self, **changes: object) -> None:

@@ -3,6 +3,7 @@
 import pytest
 
 from bench import faults, naive, steady
+from tests.simulation.stage import Stage, body_of
 from tests.support.outages import tasks_down
 from tests.support.world import World, config, source, table
 
@@ -98,16 +99,17 @@ def test_an_event_at_another_instance_gets_a_task_though_one_has_just_run():
 
 
 def test_an_event_that_comes_during_a_batch_follows_it_within_a_second():
-    world = World()
+    stage = Stage()
 
     def post_at_another_instance():
-        world.restart()
-        world.post({"id": 2})
-        world.run(0)  # its task finds the drain busy
+        stage.world.restart()
+        stage.send("shop", [body_of(2)])
+        stage.clock.sleep(0.3)  # its task finds the drain busy
 
-    world.on_write(lambda call: call.after(post_at_another_instance))
-    assert lag(world, 1) < 1
-    assert world.person.ids("Orders") == ["1", "2"]
+    stage.world.on_write(lambda call: call.after(post_at_another_instance))
+    stage.clock.spawn(lambda: stage.send("shop", [body_of(1)]))
+    stage.run_until(stage.clock.now() + 1)
+    assert stage.world.person.ids("Orders") == ["e1", "e2"]
 
 
 @pytest.mark.slow
@@ -138,7 +140,7 @@ def test_a_task_that_could_not_be_made_is_made_for_the_next_event(busy_minutes):
 @pytest.mark.slow
 def test_a_steady_batch_moves_no_more_bytes_on_a_longer_tab():
     short, long = (steady.one_batch(steady.filled(rows), rows) for rows in (100, 3000))
-    assert (long["write"], long["read"]) == (1, 2)
+    assert (long["write"], long["read"]) == (1, 1)
     assert long["sent"] + long["received"] <= 1.02 * (short["sent"] + short["received"])
 
 

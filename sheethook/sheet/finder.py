@@ -50,9 +50,9 @@ class RowFinder:
         An id that is left out may have come since the id column was last read.
         """
         try:
-            return _read_by_id(self.index(reader), ids, read)
+            return read_by_id(self.index(reader), ids, read)
         except Moved:
-            return _read_by_id(self.index(reader, fresh=True), ids, read)
+            return read_by_id(self.index(reader, fresh=True), ids, read)
 
 
 class LatestFinder:
@@ -79,9 +79,10 @@ def places_of(index: Index, ids: Iterable[str]) -> dict[int, str]:
     return places
 
 
-def _read_by_id(
+def read_by_id(
     index: Index, ids: Collection[str], read: Callable[[Places], dict[int, T]]
 ) -> dict[str, dict[int, T]]:
+    """Return what `read` gives for the rows in which the index has these ids, by id and by row."""
     places = places_of(index, ids)
     if not places:
         return {}

@@ -29,3 +29,20 @@ class IdIndex(Mapping[str, list[int]]):
 
     def __len__(self) -> int:
         return len(self._first_rows)
+
+
+def as_column(index: Mapping[str, list[int]]) -> list[str]:
+    """Return each row's id, or "" if it has none, down to the last that has one."""
+    column: list[str] = []
+    for row_id, numbers in index.items():
+        column += [""] * (numbers[-1] + 1 - len(column))
+        for number in numbers:
+            column[number] = row_id
+    return column
+
+
+def keys_of_item(row_id: str) -> Iterator[str]:
+    """Yield each key that an id could be an item of, the longest first. Either may have a # too."""
+    while "#" in row_id:
+        row_id = row_id.rpartition("#")[0]
+        yield row_id

@@ -21,6 +21,7 @@ Index = Mapping[str, list[int]]  # the rows that hold each id
 Places = Mapping[int, str]  # the id that each row is expected to hold
 
 SCAN_ROWS = 5_000
+NEAR_ROWS = 10  # to read this many ids between two runs costs about what a second filter does
 
 
 class TabReader:
@@ -117,6 +118,24 @@ class TabReader:
         ids = [as_text(value_at(cells, 0)) for cells in grid]
         return dict(enumerate(ids, rows.start))
 
+    def ids_at(self, runs: Iterable[range], *, to_the_end: bool = False) -> dict[int, str]:
+        """Return, by row, the ids in these rows and perhaps in some others, from one read.
+
+        With `to_the_end`, the last run goes on to the end of the tab.
+        """
+        joined = _joined(runs)
+        sheet_id = self.tab.sheet_id
+        areas = [{"gridRange": filters.column_range(sheet_id, run, self._id_at)} for run in joined]
+        if to_the_end:
+            areas[-1] = filters.column(sheet_id, self._id_at, joined[-1].start)
+        ids = {}
+        for run, grid in zip(joined, self.read(areas), strict=True):
+            for number, cells in enumerate(grid, run.start):
+                text = as_text(value_at(cells, 0))
+                if text and not self._is_heading(number, text):
+                    ids[number] = text
+        return ids
+
     def values(self, places: Places) -> dict[int, list[Any]]:
         """Return these rows' values. It is quicker than `cells`, with no notes or formulas."""
         rows = self._values(places)
@@ -200,6 +219,12 @@ class TabReader:
             return self._ids_by_tag(tag_id)
         return self._ids_by_position()
 
+    def _is_heading(self, number: int, text: str) -> bool:
+        """Return whether this is a text of the id column that `_id_column` leaves out."""
+        if fields.ID in self.tab.tag_ids:
+            return number < filters.TOP_ROWS and text == self._id.header
+        return number <= self.header_row
+
     def _ids_by_tag(self, tag_id: int) -> list[str]:
         [grid] = self.read([filters.by_metadata(metadataId=tag_id)])
         if not grid:  # the column is empty, or its tag has gone
@@ -227,6 +252,17 @@ class TabReader:
 def _check_id(value: Any, expected: str) -> None:
     if as_text(value) not in (expected, readback.error_in(expected)):
         raise Moved("rows moved while they were being read")
+
+
+def _joined(runs: Iterable[range]) -> list[range]:
+    """Return these runs in order, with those that overlap or lie near each other as one."""
+    joined: list[range] = []
+    for run in sorted(runs, key=lambda run: run.start):
+        if joined and run.start <= joined[-1].stop + NEAR_ROWS:
+            joined[-1] = range(joined[-1].start, max(joined[-1].stop, run.stop))
+        else:
+            joined.append(run)
+    return joined
 
 
 def runs_of(numbers: Iterable[int]) -> list[range]:

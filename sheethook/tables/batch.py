@@ -174,6 +174,8 @@ class BatchBuilder:
         for keeper in self._keepers.values():
             changes += keeper.changes()
         self._session.write(Plan(inserts=inserts, changes=changes))
+        for upsert in self._upserts.by_label.values():
+            upsert.note_positions()
 
     def trial(self) -> Plan:
         """Return a dummy of the batch, which tells a bad event from a bad sheet."""

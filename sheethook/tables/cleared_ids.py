@@ -101,6 +101,8 @@ class UnnamedRows:
             return RowEdits(rows, changes_for(pinned.pins) if changes_for else ())
 
         places = dict.fromkeys(numbers.values(), "")  # their id cells must still be empty
+        if places:
+            self.tab.positions.forget(self.reader)
         edit_rows(self.reader, places, [], decide)
 
     def _checksums_in(self, line: Line) -> Checksums:

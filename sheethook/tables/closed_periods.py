@@ -1,10 +1,10 @@
 """Tells which rows are from before a table's `closed_before`, and so must not change."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from sheethook.config.tables import Table
-from sheethook.sheet import filters
-from sheethook.sheet.readback import as_text, value_at
+from sheethook.sheet.readback import value_at
+from sheethook.tables.find import keys_by_id
 from sheethook.tables.tab import TableTab
 from sheethook.values import fields, times
 
@@ -19,10 +19,15 @@ def is_closed(tab: TableTab, table: Table, received_at: float, dates: Mapping[st
 
 
 class AdoptedDates:
-    """The dates of rows that were in a tab before we wrote it. Each table's are read once."""
+    """The dates of rows that were in a tab before we wrote it, read for many keys at once."""
 
     def __init__(self) -> None:
         self._days: dict[str, dict[str, int]] = {}  # by table name and id
+        self._unread: dict[str, set[str]] = {}  # keys, by table name
+
+    def expect(self, table: Table, keys: Iterable[str]) -> None:
+        """Note the keys whose rows may be asked about. Nothing is read until one is."""
+        self._unread.setdefault(table.name, set()).update(keys)
 
     def is_closed(self, tab: TableTab, table: Table, row_id: str) -> bool:
         """Return whether the tab has such a row with this id, and its date is closed."""
@@ -30,23 +35,23 @@ class AdoptedDates:
             return False
         if tab.found is None or not tab.session.may_hold_foreign_ids(tab.found):
             return False
-        if table.name not in self._days:
-            self._days[table.name] = _read_days(tab, table, table.fields[table.date_column])
-        day = self._days[table.name].get(row_id)
+        days = self._days.setdefault(table.name, {})
+        if keys := self._unread.pop(table.name, None):
+            days |= _read_days(tab, table, table.fields[table.date_column], keys)
+        day = days.get(row_id)
         return day is not None and day < times.day_of(table.closed_before)
 
 
-def _read_days(tab: TableTab, table: Table, dated: fields.Field) -> dict[str, int]:
-    """Return the day in each row's cell of this field, by id."""
+def _read_days(tab: TableTab, table: Table, dated: fields.Field, keys: set[str]) -> dict[str, int]:
+    """Return the day in this field's cell of each of these keys' rows, by id."""
     reader = tab.reader([table.id_field, dated])
     if reader is None or not {fields.ID, dated.key} <= reader.columns.keys():
         return {}
-    id_column = filters.column(reader.tab.sheet_id, reader.columns[fields.ID])
-    date_column = filters.column(reader.tab.sheet_id, reader.columns[dated.key])
-    ids, dates = tab.session.sheet_reader.read([id_column, date_column])
+    ids = keys_by_id(table, tab.positions.index(reader, keys), keys)
     days = {}
-    for id_cells, date_cells in zip(ids, dates, strict=False):
-        day = times.day_in_cell(value_at(date_cells, 0), tab.maker.zone)
-        if day is not None:
-            days[as_text(value_at(id_cells, 0))] = day
+    for row_id, rows in tab.positions.find(reader, ids, reader.values).items():
+        for row in rows.values():
+            day = times.day_in_cell(value_at(row, reader.columns[dated.key]), tab.maker.zone)
+            if day is not None:
+                days[row_id] = day
     return days

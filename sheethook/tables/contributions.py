@@ -90,6 +90,7 @@ class ContributionMaker:
             tab = self._tab_of(table)
             states = KeyStates(self._config, self._events, tab, table, self._records[name])
             self._states |= states.load(table_keys, now)
+            self._adopted.expect(table, table_keys)
 
     def make(
         self,

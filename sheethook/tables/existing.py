@@ -29,12 +29,17 @@ def locate_existing(
     A row whose id a person has cleared is known by its cells, and its id is written back.
     Before that, `elsewhere` is given the absent rows that may exist, and names those that do.
     """
-    located: dict[TableTab, Numbers] = {}
-    present: set[RowName] = set()
-    for tab in rollover.every_tab(current):
-        sought = [desired for desired in rows if desired.name not in present]
-        located[tab] = _find_by_id(tab, sought, is_earlier=tab is not current)
-        present.update(located[tab])
+    tabs = rollover.every_tab(current)
+    located = _find_in_each(tabs, rows)
+    present = _names_in(located)
+    if _lost_ids(rows, present):  # only whole id columns can show that a row has gone
+        for tab in tabs:
+            if tab.found:
+                tab.positions.read_whole(
+                    TabReader.load(tab.session, tab.found, [tab.opened_for.id_field])
+                )
+        located = _find_in_each(tabs, rows)
+        present = _names_in(located)
     absent = [desired for desired in rows if desired.name not in present]
     if current.found and absent and _may_hold_any(current, current.found, absent):
         present |= elsewhere(absent)
@@ -65,7 +70,24 @@ def deleted_from_earlier_tabs(
     return deleted
 
 
-def _lost_ids(rows: list[DesiredRow], present: Container[RowName]) -> set[str]:
+def _find_in_each(tabs: list[TableTab], rows: Collection[DesiredRow]) -> dict[TableTab, Numbers]:
+    """Look in each tab, from the current one back, for the rows that the newer ones lack."""
+    located: dict[TableTab, Numbers] = {}
+    for tab in tabs:
+        present = _names_in(located)
+        sought = [desired for desired in rows if desired.name not in present]
+        located[tab] = _find_by_id(tab, sought, is_earlier=tab is not tabs[0])
+    return located
+
+
+def _names_in(located: dict[TableTab, Numbers]) -> set[RowName]:
+    names: set[RowName] = set()
+    for numbers in located.values():
+        names.update(numbers)
+    return names
+
+
+def _lost_ids(rows: Collection[DesiredRow], present: Container[RowName]) -> set[str]:
     """Return the ids of those rows that were written before, and have not been found."""
     lost = set()
     for desired in rows:
@@ -84,13 +106,13 @@ def _find_by_id(tab: TableTab, rows: list[DesiredRow], *, is_earlier: bool) -> N
         if is_earlier:  # or its rows would be made again in the current tab
             reader.require_id()
         wanted = {desired.entry.id: checksums_of(desired.last_written or {}) for desired in own}
-        for row_id, found in find_numbers(tab, table, reader, wanted).items():
+        for row_id, found in find_numbers(tab, table, reader, wanted, tab.positions).items():
             numbers[table.name, row_id] = found
     return numbers
 
 
 def _may_hold_any(tab: TableTab, found: Tab, rows: list[DesiredRow]) -> bool:
-    """Return whether it is worth reading the id column, since that read grows with the tab."""
+    """Return whether it is worth a read to look for these rows."""
     for desired in rows:
         if desired.was_written or desired.has_foreign_id or desired.replayed:
             return True

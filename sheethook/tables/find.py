@@ -5,7 +5,9 @@ from typing import Any
 
 from sheethook.config.tables import Table
 from sheethook.sheet.finder import RowFinder
-from sheethook.sheet.tab_reader import Places, TabReader
+from sheethook.sheet.id_index import keys_of_item
+from sheethook.sheet.positions import Positions
+from sheethook.sheet.tab_reader import Index, Places, TabReader
 from sheethook.store import keys
 from sheethook.store.register import checksums_of
 from sheethook.tables import shared_ids
@@ -20,27 +22,44 @@ def find_rows(
     table: Table,
     reader: TabReader,
     wanted: Mapping[str, Checksums],
-    finder: RowFinder | None = None,
+    finder: RowFinder | Positions | None = None,
 ) -> Found:
     """Return the table's own rows that have the wanted ids.
 
     Each id comes with the checksums of its cells, as far as they are known. They tell its row from
     another table's row with the same id. The id column is read again if the rows have moved.
-    Pass a `finder` to use an id column that was kept from an earlier session.
+    Pass a `finder` to use an id column that was kept from an earlier session, or the tab's
+    positions to read only a little of it.
     """
     found = (finder or tab.finder).find(reader, wanted, reader.values)
     return rows_owned_by(tab, table, reader, wanted, found)
 
 
 def find_numbers(
-    tab: TableTab, table: Table, reader: TabReader, wanted: Mapping[str, Checksums]
+    tab: TableTab,
+    table: Table,
+    reader: TabReader,
+    wanted: Mapping[str, Checksums],
+    finder: Positions | None = None,
 ) -> dict[str, list[int]]:
     """Return the numbers of the same rows, by id. Only in a shared tab does that read the rows."""
     if tab.is_shared:
-        found = find_rows(tab, table, reader, wanted)
+        found = find_rows(tab, table, reader, wanted, finder)
     else:
-        found = tab.finder.find(reader, wanted, _without_reading)
+        found = (finder or tab.finder).find(reader, wanted, _without_reading)
     return {row_id: list(rows) for row_id, rows in found.items()}
+
+
+def keys_by_id(table: Table, index: Index, wanted: set[str]) -> dict[str, str]:
+    """Return the ids in an index that belong to these keys, each with its key."""
+    if not table.each:
+        return {key: key for key in sorted(wanted) if key in index}
+    key_of: dict[str, str] = {}
+    for row_id in index:
+        for key in keys_of_item(row_id):
+            if key in wanted:
+                key_of.setdefault(row_id, key)
+    return key_of
 
 
 def rows_owned_by(

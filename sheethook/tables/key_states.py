@@ -12,15 +12,16 @@ from sheethook.rows.ranks import Rank, ordering_of, rank_of
 from sheethook.senders.bodies import Unreadable
 from sheethook.sheet.layout import Tab
 from sheethook.sheet.readback import Line, ReadCell
-from sheethook.sheet.tab_reader import Index, TabReader
+from sheethook.sheet.tab_reader import TabReader
 from sheethook.store import keys
 from sheethook.store.chunks import Damaged
 from sheethook.store.events import Events, path_of
 from sheethook.store.tables import Home, TableRecord
 from sheethook.tables.archive.moving import end_cut_move
 from sheethook.tables.archive.tabs import Archives
-from sheethook.tables.find import find_rows
+from sheethook.tables.find import find_rows, keys_by_id
 from sheethook.tables.rebuild import DOCUMENTS_AT_ONCE
+from sheethook.tables.shared_ids import Checksums
 from sheethook.tables.tab import TableTab
 from sheethook.values import cells
 from sheethook.values.cells import Cell
@@ -149,7 +150,7 @@ class KeyStates:
     def _rows_in(self, found: Tab, new_keys: list[str]) -> dict[str, RowsInTab]:
         """Return the cells that one tab has for these keys, by key."""
         reader = TabReader.load(self.tab.session, found, self.table.all_fields)
-        key_of = self._ids_of(set(new_keys), self.tab.finder.index(reader))
+        key_of = keys_by_id(self.table, self.tab.positions.index(reader, new_keys), set(new_keys))
         rows: dict[str, RowsInTab] = {}
         for row_id, line in self._own_lines(reader, key_of).items():
             rows.setdefault(key_of[row_id], {})[row_id] = self._cells(reader, line)
@@ -157,29 +158,17 @@ class KeyStates:
 
     def _own_lines(self, reader: TabReader, ids: Collection[str]) -> dict[str, Line]:
         """Return the cells of the table's first row with each of these ids, if it has any."""
-        copies = self.tab.finder.find(reader, ids, reader.cells)
+        copies = self.tab.positions.find(reader, ids, reader.cells)
         own: Mapping[str, Collection[int]] = copies
         if self.tab.is_shared and copies:
-            own = find_rows(self.tab, self.table, reader, {row_id: {} for row_id in copies})
+            wanted: dict[str, Checksums] = {row_id: {} for row_id in copies}
+            own = find_rows(self.tab, self.table, reader, wanted, self.tab.positions)
         lines = {}
         for row_id, numbers in own.items():
             read = [copies[row_id][number] for number in numbers if number in copies[row_id]]
             if read and read[0]:
                 lines[row_id] = read[0]
         return lines
-
-    def _ids_of(self, wanted: set[str], index: Index) -> dict[str, str]:
-        """Return the ids in the tab that belong to these keys, each with its key."""
-        if not self.table.each:
-            return {key: key for key in wanted if key in index}
-        key_of = {}
-        for row_id in index:
-            key = row_id
-            while "#" in key and row_id not in key_of:  # a key or an item may have one too
-                key = key.rpartition("#")[0]
-                if key in wanted:
-                    key_of[row_id] = key
-        return key_of
 
     def _cells(self, reader: TabReader, line: Line) -> dict[str, Cell]:
         """Return what a row holds in the columns that events and lookups fill, by column name."""

@@ -54,12 +54,21 @@ def locate(
     expected_ids = {entry.id for entry in entries if is_expected(entry)}
     if entries:
         _find_by_id(tabs, table, entries, expected_ids)
+        _verify_positions(tabs)
 
     tab_of = _tab_of_found(tabs)
     if periods:
         absent = [entry for entry in entries if entry.id not in tab_of and is_expected(entry)]
         tab_of |= _by_cells(tabs, table, absent)
     return _distribute(entries, tabs, tab_of, periods)
+
+
+def _verify_positions(tabs: list[TabRows]) -> None:
+    """Correct the stored positions of each tab whose whole id column has just been read."""
+    for tab_rows in tabs:
+        reader = tab_rows.reader
+        if reader and tab_rows.finder.is_fresh(reader):
+            tab_rows.tab.positions.verify(reader, tab_rows.finder.index(reader))
 
 
 def _tab_of_found(tabs: list[TabRows]) -> dict[str, TabRows]:

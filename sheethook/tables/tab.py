@@ -11,6 +11,7 @@ from sheethook.rows.build import Row
 from sheethook.sheet.escaping import id_cell
 from sheethook.sheet.finder import RowFinder
 from sheethook.sheet.layout import Tab
+from sheethook.sheet.positions import Positions
 from sheethook.sheet.readback import as_text
 from sheethook.sheet.tab_reader import TabReader
 from sheethook.sheet.time_zone import zone_of
@@ -47,6 +48,7 @@ class TableTab:
         sender = config.sources[table.source].sender
         self.found = found  # None if the tab is yet to be created
         self.finder = RowFinder()  # so that a batch reads the id column once
+        self.positions = Positions(db, self.finder)  # so that it seldom has to
         tags = found.tags if found else ()
         # No method of its own, since a cycle would keep each block's id column in memory.
         read_headers = partial(_automatic_headers, session, self.label, self.tables)

@@ -1,15 +1,20 @@
 """The upsert: updates those of a batch's rows that a tab has, and inserts the others.
 
-Add the rows, call `apply_updates`, and then write the insert that `plan_inserts` returns.
+Add the rows, call `apply_updates`, write the insert that `plan_inserts` returns, and then call
+`note_positions`.
 """
 
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 from sheethook.batching import groups
 from sheethook.cloud.firestore import Change
+from sheethook.errors import NeedsPerson, TryLater
 from sheethook.rows.keyed import KeyState
+from sheethook.sheet import positions
 from sheethook.sheet.pinning import MAX_ROWS
+from sheethook.sheet.tab_reader import TabReader
 from sheethook.store import keys
 from sheethook.store.plans import Insert, Plan
 from sheethook.tables import rollover
@@ -86,6 +91,24 @@ class Upsert:
         states = [keys.saved(path, state) for path, state in self._states.items()]
         insert.changes = [*registered, *states, *self._changes]
         return insert
+
+    def note_positions(self) -> None:
+        """Store where the inserted rows are, if the tab is one in which rows get looked for.
+
+        No row waits for this. If it fails, the next lookup does it.
+        """
+        tab = self.tab
+        inserted = len(self._rows) - len(self._present)
+        if not inserted:
+            return
+        with suppress(TryLater, NeedsPerson):
+            found = tab.session.tab_as_it_is(tab.label, [table.name for table in tab.tables])
+            if found is None or not positions.is_due(tab.session.last_row(found), inserted):
+                return
+            has_updates = any(table.version for table in tab.tables)
+            if has_updates or tab.session.may_hold_foreign_ids(found):
+                reader = TabReader.load(tab.session, found, [tab.opened_for.id_field])
+                tab.positions.catch_up(reader)
 
     def _update(self, tab: TableTab, numbers: Numbers) -> None:
         """Update the rows that were found in one tab, as many in each write as can be pinned."""

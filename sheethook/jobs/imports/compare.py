@@ -89,7 +89,7 @@ class TabComparison:
         return found
 
     def _rows_in(self, tab: TableTab, reader: TabReader, ids: list[str]) -> dict[str, list[Any]]:
-        own = find_rows(tab, self.table, reader, {row_id: {} for row_id in ids})
+        own = find_rows(tab, self.table, reader, {row_id: {} for row_id in ids}, tab.positions)
         return {row_id: next(iter(rows.values())) for row_id, rows in own.items()}
 
     def _rearranged(self, row: Sequence[Any], archive: TabReader) -> list[Any]:

@@ -173,7 +173,7 @@ class BatchBuilder:
         changes += self._replay_results(inserts)
         for keeper in self._keepers.values():
             changes += keeper.changes()
-        self._session.write(Plan(inserts=inserts, changes=changes))
+        self._session.write(Plan(inserts=inserts, changes=changes), is_last=True)
         for upsert in self._upserts.by_label.values():
             upsert.note_positions()
 

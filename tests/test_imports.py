@@ -1,6 +1,7 @@
 """Each part of the package imports only from those before it, and nothing imports a test."""
 
 import ast
+from functools import cache
 
 import pytest
 
@@ -38,6 +39,7 @@ def part_of(path):
     return path.relative_to(ROOT / "sheethook").with_suffix("").parts[0]
 
 
+@cache
 def imported_by(path):
     """Return each dotted name that a module imports, inside its functions too."""
     names = []

@@ -81,7 +81,7 @@ class Stage:
     def run_until(self, end):
         queues = (self.world.tasks, self._schedule)
         while True:
-            due = min(time for queue in queues if (time := queue.next_due() or end))
+            due = min(self.world.tasks.next_due() or end, self._schedule.next_due() or end)
             turn = self.clock.next_turn
             if turn is not None and turn <= min(due, end):
                 self.clock.take_turn()
@@ -102,7 +102,7 @@ class Stage:
                 answered.append(status)
                 queue.finish(delivery, status)
 
-        self.clock.spawn(finish, after=delivery.deadline_seconds)
+        self.clock.later(finish, after=delivery.deadline_seconds)
         finish(self.deliver(delivery))
 
     @property

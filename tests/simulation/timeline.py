@@ -24,6 +24,10 @@ class Timeline:
     def spawn(self, function, after=0):
         self._wake(greenlet.greenlet(function, self._main), after)
 
+    def later(self, function, after):
+        """Like `spawn`, for a function that never sleeps, and so needs no process of its own."""
+        heapq.heappush(self._waiting, (self.time + after, next(self._order), function))
+
     def together(self, work, count):
         """What threads do for the real clock: so many processes, all ended on return."""
         parent, errors, running = greenlet.getcurrent(), [], set(range(count))
@@ -48,8 +52,8 @@ class Timeline:
         return self._waiting[0][0] if self._waiting else None
 
     def take_turn(self):
-        self.time, _, process = heapq.heappop(self._waiting)
-        process.switch()
+        self.time, _, turn = heapq.heappop(self._waiting)
+        turn()
 
     def _wake(self, process, after):
-        heapq.heappush(self._waiting, (self.time + after, next(self._order), process))
+        self.later(process.switch, after)

@@ -22,6 +22,7 @@ from sheethook.local.sheets.model import (
     CellError,
     Formula,
     Location,
+    Metadata,
     Shown,
     Style,
     Tab,
@@ -47,7 +48,7 @@ DEFAULT_FORMAT: Json = {
 PIXELS = {"ROW": 21, "COLUMN": 100}
 VALUE_KINDS = {str: "stringValue", bool: "boolValue", int: "numberValue", float: "numberValue"}
 
-Placed = dict[Location, list[Json]]
+Placed = dict[Location, list[Metadata]]
 
 
 def get(call: Call, request: Json) -> Json:
@@ -72,7 +73,7 @@ def describe(
     )
     placed: Placed = defaultdict(list)
     for entry in sorted(book.metadata.values()):
-        placed[entry.location].append(metadata.describe(entry))
+        placed[entry.location].append(entry)
     sheets = []
     for tab in book.tabs:
         areas = [Area()] if chosen is None else [ranges.clip(t, a) for t, a in chosen if t is tab]
@@ -85,7 +86,7 @@ def describe(
             "properties": book.properties | fixed,
             "sheets": sheets,
             "spreadsheetUrl": f"https://docs.google.com/spreadsheets/d/{book.id}/edit",
-            "developerMetadata": placed.get(Location("SPREADSHEET")),
+            "developerMetadata": _metadata(Location("SPREADSHEET"), placed),
         }
     )
 
@@ -97,7 +98,7 @@ def _sheet(call: Call, tab: Tab, areas: list[Area], data_mask: Mask | None, plac
         "charts": tab.charts,
         "tables": [typed_tables.describe(tab, table) for table in tab.tables],
         "basicFilter": tab.filter and sorting.describe_filter(tab, tab.filter),
-        "developerMetadata": placed.get(Location("SHEET", tab.id)),
+        "developerMetadata": _metadata(Location("SHEET", tab.id), placed),
     }
     if data_mask is not None:
         sheet["data"] = [_data(call, tab, a.overlap(tab.grid), data_mask, placed) for a in areas]
@@ -131,8 +132,12 @@ def _line(location: Location, properties: Json | None, placed: Placed) -> Json:
     if properties:
         line |= ranges.without_zeros(properties)
     if location in placed:
-        line["developerMetadata"] = placed[location]
+        line["developerMetadata"] = _metadata(location, placed)
     return line
+
+
+def _metadata(location: Location, placed: Placed) -> list[Json]:
+    return [metadata.describe(entry) for entry in placed.get(location, ())]
 
 
 def _row_data(call: Call, tab: Tab, area: Area) -> list[Json]:

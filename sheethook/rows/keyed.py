@@ -138,6 +138,20 @@ class KeyedRow:
             kept = _without_outdated_results(table, kept, changed)
         return replace(self, facts=self.facts | chosen, kept=kept)
 
+    def with_written(
+        self,
+        cells: dict[str, Cell],
+        revisions: dict[str, int] | None = None,
+        calculated: dict[str, int] | None = None,
+    ) -> "KeyedRow":
+        """Return the row with a record of the cells that we have just written in it."""
+        return replace(
+            self,
+            last_written=cells,
+            revisions=self.revisions | (revisions or {}),
+            calculated=self.calculated | (calculated or {}),
+        )
+
 
 @dataclass(frozen=True)
 class KeyState:
@@ -187,7 +201,7 @@ class KeyState:
         """Return the state with what this event says taken in."""
         if self._was_erased(extracted):
             return self
-        state = self._with_rows(extracted, received_at)
+        state = self._with_values(extracted, received_at)
         if extracted.listed is not None:
             state = state._with_listed(Listed(extracted.rank.arrival, extracted.listed))
         if extracted.removed is None:
@@ -203,7 +217,7 @@ class KeyState:
     def _with_listed(self, listed: Listed) -> "KeyState":
         return replace(self, listed=max(listed, self.listed or listed))
 
-    def _with_rows(self, extracted: Extracted, received_at: float) -> "KeyState":
+    def _with_values(self, extracted: Extracted, received_at: float) -> "KeyState":
         """Return the state with the values of the event's rows taken in."""
         table = extracted.table
         rank = extracted.rank
@@ -254,24 +268,15 @@ class KeyState:
                 )
 
     def with_row(self, row_id: str, row: KeyedRow) -> "KeyState":
-        return replace(self, rows=self.rows | {row_id: row})
+        return self.with_rows({row_id: row})
 
-    def with_written(
-        self,
-        row_id: str,
-        cells: dict[str, Cell],
-        revisions: dict[str, int] | None = None,
-        calculated: dict[str, int] | None = None,
-    ) -> "KeyState":
+    def with_rows(self, rows: dict[str, KeyedRow]) -> "KeyState":
+        """Return the state with these rows, by id. It copies the others, so give many at once."""
+        return replace(self, rows=self.rows | rows)
+
+    def with_written(self, row_id: str, cells: dict[str, Cell]) -> "KeyState":
         """Return the state with a record of the cells that we have just written in a row."""
-        old = self.rows[row_id]
-        row = replace(
-            old,
-            last_written=cells,
-            revisions=old.revisions | (revisions or {}),
-            calculated=old.calculated | (calculated or {}),
-        )
-        return self.with_row(row_id, row)
+        return self.with_row(row_id, self.rows[row_id].with_written(cells))
 
     def is_removed(self, table: Table, row_id: str) -> bool:
         """Return whether the row is of a removed record, or of an item that has left its list."""

@@ -1,6 +1,7 @@
 """For each key of a table that has them, one document with what is known of it."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from typing import Annotated, Any
 
@@ -8,7 +9,7 @@ from pydantic import BeforeValidator, TypeAdapter
 
 from sheethook.cloud.firestore import Change, Database, Delete, Document, Put, Version, Write
 from sheethook.digest import digest
-from sheethook.rows.keyed import KeyState
+from sheethook.rows.keyed import KeyedRow, KeyState
 from sheethook.store import packing
 from sheethook.values import times
 
@@ -33,6 +34,7 @@ def _from_format_1(state: Any) -> Any:
 
 
 _STATE = TypeAdapter(KeyState)
+_ROWS = TypeAdapter(dict[str, KeyedRow])
 _FORMAT_1: TypeAdapter[KeyState] = TypeAdapter(Annotated[KeyState, BeforeValidator(_from_format_1)])
 
 
@@ -97,7 +99,33 @@ def page(db: Database, collection: str, after: str) -> list[tuple[Document, KeyS
 
 def saved(where: str, state: KeyState) -> Change:
     """Return the change that stores a key's state."""
-    return where, packing.pack(_STATE, state, FORMAT)
+    return where, _whole(state)
+
+
+class PartSaver:
+    """Saves a key whose rows are written a group at a time: whole at first, then each group alone.
+
+    Each change that it returns must be committed before the next is.
+    """
+
+    def __init__(self, where: str) -> None:
+        self._where = where
+        self._patches = 0  # since it was last saved whole
+        self._room = 0  # for more of them, in bytes
+
+    def saved(self, state: KeyState, row_ids: Iterable[str]) -> Change:
+        """Return the change that stores a state in which only these rows have changed since."""
+        if self._room > 0:
+            rows = {row_id: state.rows[row_id] for row_id in row_ids}
+            patch = packing.pack(_ROWS, rows)["data"]
+            self._room -= len(patch)
+            if self._room >= 0:
+                self._patches += 1
+                return self._where, {"patches": {f"{self._patches:06}": patch}}
+        fields = _whole(state)
+        self._patches = 0
+        self._room = packing.MAX_BYTES - len(fields["data"])
+        return self._where, fields
 
 
 def saved_draft(where: str, draft: KeyState, now: float) -> Change:
@@ -107,7 +135,7 @@ def saved_draft(where: str, draft: KeyState, now: float) -> Change:
 
 def saved_at(where: str, state: KeyState, version: Version | None) -> Write:
     """Return a write of a key's state that needs no lease, since it names the version read."""
-    return Put(where, packing.pack(_STATE, state, FORMAT), version)
+    return Put(where, _whole(state), version)
 
 
 def deleted(where: str) -> Write:
@@ -120,7 +148,16 @@ def size(state: KeyState) -> int:
     return len(packing.pack(_STATE, state)["data"])
 
 
+def _whole(state: KeyState) -> dict[str, Any]:
+    """Return the fields of a key's document. The empty map replaces any patches."""
+    return packing.pack(_STATE, state, FORMAT) | {"patches": {}}
+
+
 def _unpacked(document: Document) -> KeyState:
     if document.fields.get("format") == 1:
         return packing.unpack(_FORMAT_1, document)
-    return packing.unpack(_STATE, document, FORMAT)
+    state = packing.unpack(_STATE, document, FORMAT)
+    for _, patch in sorted(document.fields.get("patches", {}).items()):
+        as_document = replace(document, fields={"format": FORMAT, "data": patch})
+        state = state.with_rows(packing.unpack(_ROWS, as_document, FORMAT))
+    return state

@@ -20,6 +20,7 @@ from sheethook.tables.desired import DesiredRow
 from sheethook.tables.key_states import KeyStates
 from sheethook.tables.row_maker import source_cells
 from sheethook.tables.tab import TableTab
+from sheethook.tables.touched_keys import once_written
 from sheethook.values.expressions import ExpressionFailed
 
 # The most that one event's rows may add to a request. Google sets no limit, and a request of this
@@ -233,9 +234,7 @@ def _keyed_row(
 
 def _size_once_written(state: KeyState, rows: list[DesiredRow]) -> int:
     """Return the size that the key's document will have, or raise ExpressionFailed if too large."""
-    for desired in rows:
-        state = state.with_written(desired.entry.id, desired.source_cells or {})
-    size = keys.size(state)
+    size = keys.size(once_written(state, rows))
     if size > packing.MAX_BYTES:
         raise ExpressionFailed("its key's values are too large to keep. Name fewer columns")
     return size

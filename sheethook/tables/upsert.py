@@ -15,13 +15,13 @@ from sheethook.rows.keyed import KeyState
 from sheethook.sheet import positions
 from sheethook.sheet.pinning import MAX_ROWS
 from sheethook.sheet.tab_reader import TabReader
-from sheethook.store import keys
 from sheethook.store.plans import Insert, Plan
 from sheethook.tables import rollover
 from sheethook.tables.archive.updating import update_archived
 from sheethook.tables.desired import DesiredRow, RowName, by_table
 from sheethook.tables.existing import Numbers, deleted_from_earlier_tabs, locate_existing
 from sheethook.tables.tab import TableTab
+from sheethook.tables.touched_keys import TouchedKeys
 from sheethook.tables.update import PlacedRow, update_rows
 
 
@@ -31,7 +31,7 @@ class Upsert:
     def __init__(self, tab: TableTab) -> None:
         self.tab = tab
         self._rows: dict[RowName, DesiredRow] = {}
-        self._states: dict[str, KeyState] = {}  # by path, of the keys that the batch has touched
+        self._keys = TouchedKeys()
         self._changes: list[Change] = []  # committed once the tab has all of its rows
         self._present: set[RowName] = set()  # the rows that need no insert
 
@@ -42,7 +42,7 @@ class Upsert:
 
     def add(self, rows: Iterable[DesiredRow], states: Mapping[str, KeyState], done: Change) -> None:
         """Take one event's rows and its key's new state. `done` is committed once they are in."""
-        self._states |= states
+        self._keys.add(states)
         self._changes.append(done)
         for desired in rows:
             if desired.source_cells is None:  # it has no key, so the first with its id counts
@@ -55,7 +55,7 @@ class Upsert:
     def redo(self, desired: DesiredRow, state: KeyState) -> None:
         """Take a keyed row whose update was undone in the sheet, and its key's state."""
         self._rows[desired.name] = desired
-        self._states[desired.entry.origin] = state
+        self._keys.add({desired.entry.origin: state})
 
     def apply_updates(self) -> None:
         """Find the rows that exist, and write their changes.
@@ -83,12 +83,12 @@ class Upsert:
         for desired in new:
             desired.entry.after = after
             desired.entry.describe({field.key: cell for field, cell in desired.row.items()})
-        self._note_written(new + left_alone)
+        self._keys.note_written(new + left_alone)
 
         insert = self.tab.insert([desired.row for desired in new])
         insert.foreign = any(desired.has_foreign_id for desired in new)
         registered = self._register(_never_written(new + left_alone))
-        states = [keys.saved(path, state) for path, state in self._states.items()]
+        states = self._keys.all_saved()
         insert.changes = [*registered, *states, *self._changes]
         return insert
 
@@ -129,31 +129,19 @@ class Upsert:
 
     def _record_update(self, rows: list[DesiredRow], revision: int | None = None) -> list[Change]:
         """Return what to commit with an update. Each row gets an entry that asks for a recheck."""
-        self._note_written(rows, revision)
+        self._keys.note_written(rows, revision)
         to_register = _never_written(rows)
         for desired in rows:
             to_check = dict.fromkeys(desired.changed, 0)  # only the field keys count
             recheck = replace(desired.entry, checksums=to_check, recheck=True)
             to_register.append(replace(desired, entry=recheck))
-        return [*self._register(to_register), *self._save_keys(rows)]
+        return [*self._register(to_register), *self._keys.saved(rows)]
 
     def _put_back(self, tab: TableTab, rows: list[DesiredRow]) -> None:
         insert = tab.insert([desired.row for desired in rows])
-        self._note_written(rows)
-        insert.changes = self._save_keys(rows)
+        self._keys.note_written(rows)
+        insert.changes = self._keys.saved(rows)
         tab.session.write(Plan(inserts=[insert]))
-
-    def _note_written(self, rows: list[DesiredRow], revision: int | None = None) -> None:
-        """Record each keyed row's cells as last written, and the revision if it was updated."""
-        for desired in rows:
-            if desired.source_cells is None:
-                continue
-            revisions = dict.fromkeys(desired.changed, revision) if revision else {}
-            entry = desired.entry
-            state = self._states[entry.origin]
-            self._states[entry.origin] = state.with_written(
-                entry.id, desired.source_cells, revisions, desired.calculated
-            )
 
     def _register(self, rows: list[DesiredRow]) -> list[Change]:
         """Return the changes that add these rows' entries to their tables' registers."""
@@ -162,11 +150,6 @@ class Upsert:
             entries = [desired.entry for desired in own]
             changes += self.tab.register(table).added(entries, self.tab.session.new_document_name())
         return changes
-
-    def _save_keys(self, rows: list[DesiredRow]) -> list[Change]:
-        """Return the changes that save the states of these rows' keys."""
-        states = {desired.entry.origin: self._states[desired.entry.origin] for desired in rows}
-        return [keys.saved(path, state) for path, state in states.items()]
 
 
 def _never_written(rows: list[DesiredRow]) -> list[DesiredRow]:

@@ -154,10 +154,11 @@ class MissingRows:
 
     def _with_written(self, state: KeyState, rows: list[tuple[Entry, Row]]) -> KeyState:
         """Return a key's state as it will be once these rows of it are written."""
+        written = {}
         for entry, row in rows:
             cells = source_cells(self.table, state, entry.id, row)
-            state = state.with_written(entry.id, cells)
-        return state
+            written[entry.id] = state.rows[entry.id].with_written(cells)
+        return state.with_rows(written)
 
     def _insert(self, block: Block, remade: _RemadeRows, rollbacks: RollbackLog) -> None:
         """Write the rows as the log's latest revision, and commit their entries and the report."""

@@ -69,7 +69,7 @@ def without_body(wanted: frozenset[str], request: Request, now: float) -> Event:
 def split(source: Source, event: Event, request: Request) -> list[Arrival]:
     """Return an arrival for each event in a request. A top-level array is a batch of events."""
     if isinstance(event.body, list):
-        return from_array(source, event, 0, len(event.body))
+        return from_array(source, event)
     if source.is_public or source.sender.unstored_fields:  # its bytes hold what must not be stored
         return [_rewritten(source, event)]
     return [_single(source, event, request.body, request.content_type)]
@@ -111,14 +111,14 @@ def with_messages(source: Source, arrival: Arrival) -> Arrival:
     return replace(arrival, due=due_for(source, event, awaits_fetch=bool(arrival.awaits)))
 
 
-def from_array(source: Source, array: Event, start: int, stop: int) -> list[Arrival]:
-    """Return the arrivals for a slice of an array of events.
+def from_array(source: Source, array: Event, skipped: int = 0) -> list[Arrival]:
+    """Return the arrivals for an array of events, or for a slice that has skipped so many.
 
     An id that belongs to the whole request, such as a header, gets each element's position added.
     """
     shared_id = _id(source, replace(array, body=None))
     found = []
-    for position, body in enumerate(array.body[start:stop], start + 1):
+    for position, body in enumerate(array.body, skipped + 1):
         # A microsecond apart, so that the rows keep the array's order.
         microseconds = round(array.received_at * 1e6) + position
         event = Event(body, array.headers, microseconds / 1e6)

@@ -5,9 +5,10 @@ from itertools import product
 
 from sheethook.engine.feed import Feed
 from sheethook.engine.job import Step
+from sheethook.errors import Wait
 from sheethook.jobs.forget.search import CustomerSearch, Findings
 from sheethook.jobs.forget.step import ForgetStep
-from sheethook.store import documents, erasures, keys, writer_state
+from sheethook.store import arrays, documents, erasures, keys, writer_state
 from sheethook.store.events import WITH_BODIES, State, StoredEvent
 from sheethook.store.search import Search, place_of
 
@@ -34,9 +35,13 @@ def await_drains(step: ForgetStep) -> Step:
     """Wait for the rows of pending events, and put in the cursor every source that has events."""
     events = step.context.events
     pending = dict(events.oldest_by_source("pending"))
+    until = step.position.since + 1
     for source, settings in step.config.sources.items():
+        is_behind = source in pending and arrays.is_any_pending_from(events.db, source, until)
         if source in pending or settings.fetch:
-            Feed(step.context, source).await_rows(step.position.since + 1)
+            Feed(step.context, source).await_rows(until)
+        if is_behind:
+            raise Wait("waiting for rows to reach the sheet")
     sources: set[str] = set()
     for state in SEARCHED:
         for source, _ in events.oldest_by_source(state):

@@ -1,9 +1,8 @@
 """Stores the events of a request that has been let in, and makes sure of a task for them."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -133,29 +132,42 @@ class Admission:
 
         Without it an event is safe, but waits for the sweep.
         """
+        jobs = self._first_jobs(found)
+        for done, job in enumerate(jobs):
+            share = self._seconds_left() / (len(jobs) - done)
+            is_woken = self._wake_job(job, max(share, LEAST_TASK_SECONDS))
+            if not is_woken and self._seconds_left() <= 0:  # the sender would stop waiting
+                return
+
+    def _first_jobs(self, found: list[Arrival]) -> list[str]:
         fetches = {arrival.awaits for arrival in found}
+        jobs = [drain_job(self.name)] if None in fetches else []
+        for fetch in sorted(filter(None, fetches)):
+            jobs.append(fetch_job(self.name, fetch))
         messages = chain.from_iterable(arrival.messages.now for arrival in found)
+        return [*jobs, *messages_jobs(self.config, messages)]
+
+    def _wake_job(self, job: str, seconds: float) -> bool:
+        """Make sure of one job's task within so many seconds, and return whether that worked."""
         try:
-            if None in fetches:
-                self._create_task(partial(self.wakeups.after_event, drain_job(self.name)))
-            for fetch in sorted(filter(None, fetches)):
-                self._create_task(partial(self.wakeups.after_event, fetch_job(self.name, fetch)))
-            for job in messages_jobs(self.config, messages):
-                self._create_task(partial(self.wakeups.after_event, job))
+            self._create_task(job, seconds)
         except TryLater as error:
-            log.warning("wake_failed", source=self.name, reason=str(error))
+            log.warning("wake_failed", source=self.name, job=job, reason=str(error))
+            return False
         except NeedsPerson as problem:
             about = {"cause": problem.cause, "message": problem.fix, "reason": problem.detail}
-            log.error("wake_failed", source=self.name, **about)
+            log.error("wake_failed", source=self.name, job=job, **about)
+            return False
+        return True
 
-    def _create_task(self, create: Callable[[float], None]) -> None:
-        """Call `create` with a timeout, twice if there is time. A second task does no harm."""
-        half = self._seconds_left() / 2
-        if half >= LEAST_SECOND_TRY_SECONDS:
+    def _create_task(self, job: str, seconds: float) -> None:
+        """Try twice if there is time. A second task does no harm."""
+        end = self.clock.now() + seconds
+        if seconds / 2 >= LEAST_SECOND_TRY_SECONDS:
             with suppress(TryLater):
-                create(half)
+                self.wakeups.after_event(job, seconds / 2)
                 return
-        create(max(self._seconds_left(), LEAST_TASK_SECONDS))
+        self.wakeups.after_event(job, max(end - self.clock.now(), LEAST_TASK_SECONDS))
 
     def _seconds_left(self) -> float:
         return self.began + self._reply_seconds - self.clock.now()

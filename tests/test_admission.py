@@ -3,6 +3,9 @@
 import pytest
 
 from sheethook.cloud.firestore import Database
+from sheethook.cloud.tasks import Queues
+from sheethook.errors import TryLater
+from tests.support.messages import message
 from tests.support.world import World, config, source, table
 
 
@@ -63,3 +66,28 @@ def test_a_refusal_by_tasks_is_an_error_with_googles_reason(logged):
     [error] = [line for line in logged if line["severity"] == "ERROR"]
     assert (error["action"], error["cause"]) == ("wake_failed", "tasks_denied")
     assert error["reason"] == world.tasks.denial
+
+
+def test_a_task_that_cannot_be_made_does_not_cost_the_others_theirs():
+    world = World(config(source(), table(), message()))
+    world.intercept = lambda call: (
+        call.refuse() if "sheethook-live" in getattr(call.request, "parent", "") else call.perform()
+    )
+    assert world.post({"id": 1, "name": "Ann"}).status == 200
+    assert len(world.tasks) == 1
+
+
+def test_tasks_that_hang_share_the_time_that_the_sender_waits(monkeypatch):
+    world = World(config(source(provider="slack"), table(), message()))
+    queues = []
+
+    def hang(self, queue, name, body, at, timeout):
+        queues.append(queue)
+        world.clock.sleep(timeout)
+        raise TryLater("Cloud Tasks: DeadlineExceeded")
+
+    monkeypatch.setattr(Queues, "ensure", hang)
+    began = world.clock.now()
+    assert world.post({"id": 1, "name": "Ann"}).status == 200
+    assert queues == ["sheethook-live", "sheethook-messages"]
+    assert world.clock.now() - began < 3

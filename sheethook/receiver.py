@@ -59,7 +59,7 @@ class Receiver:
         if source is None or not source.provider:
             return json_reply({"error": "no such source: POST to /hooks/<source>"}, 404)
         if len(head.url) > query.MAX_URL:
-            return json_reply({"error": "the URL is over 16,384 characters"}, 414)
+            return json_reply({"error": f"the URL is over {query.MAX_URL:,} characters"}, 414)
         reply = _PERHAPS_NOT_STORED
         try:
             if source.is_public:

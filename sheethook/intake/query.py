@@ -12,9 +12,13 @@ from sheethook.values.expressions import QUERY
 
 MAX_URL = 2**14  # characters, since the query is stored with each event of its request
 HIDDEN = b"hidden"  # stands in a body where the secret was
+# Lists the names of the values that were left out. A mark in place of each value would be the same
+# in every event, so an id or a key that read it would take different events for one.
+WITHHELD = "sheethook_withheld"
+_TWILIOS_PROOF = "bodySHA256"  # is in each of its requests, and is no data
 MIN_UNMISTAKABLE = 12  # characters. A shorter secret could be a word or a number in the data.
 
-# These match a name in lower case, without its punctuation. bodySHA256 is part of Twilio's proof.
+# These match a name in lower case, without its punctuation.
 _CREDENTIAL = re.compile(
     r".*(token|secret|passw(or)?d|signature|hmac|(api|access|auth)key|authorization|credentials?)"
     r"|sig|auth|jwt|pwd|pass|bodysha256"
@@ -26,12 +30,22 @@ _OWN_ADDRESS = re.compile(rb'(/hooks\\?/[\w-]+[\\/]{0,2}\?(?:[^"\s]{0,200}&)?tok
 
 
 def values(url: str, wanted: Collection[str]) -> list[tuple[str, str]]:
-    """Return each name and value, in order. One that is `wanted` is not taken for a credential."""
+    """Return each name and value, in order. One that is `wanted` is not taken for a credential.
+
+    If credentials were left out, a last pair has their names.
+    """
     pairs = []
+    withheld = []
     for field in filter(None, url.partition("?")[2].split("&")):
         name, _, value = map(_unescaped, field.partition("="))
-        if QUERY + name in wanted or not _is_credential(name, value):
+        if name == WITHHELD:
+            withheld.append(value)
+        elif QUERY + name in wanted or not _is_credential(name, value):
             pairs.append((name, value))
+        elif name != _TWILIOS_PROOF:
+            withheld.append(name)
+    if withheld:
+        pairs.append((WITHHELD, ", ".join(withheld)))
     return pairs
 
 
@@ -52,7 +66,15 @@ def without_tokens(request: Request, tokens: Collection[str]) -> Request:
     A body can have one too: Trello, Jotform and others quote the address that they call.
     """
     address, mark, query = request.url.partition("?")
-    kept = [field for field in query.split("&") if field and not _holds_any(field, tokens)]
+    kept = []
+    for field in filter(None, query.split("&")):
+        name = field.partition("=")[0]
+        if not _holds_any(field, tokens):
+            kept.append(field)
+        elif _holds_any(name, tokens):
+            kept.append(f"{WITHHELD}={HIDDEN.decode()}")
+        elif name != "token":  # which is the proof, and no data
+            kept.append(f"{WITHHELD}={name}")
     body = request.body
     for token in tokens:
         body = _hidden(body, token)

@@ -191,6 +191,29 @@ def test_beside_a_body_the_query_has_columns_and_can_be_read_later():
     assert world.person.rows("Later") == [{"ID": "1", "Shop": "north"}]
 
 
+@pytest.mark.parametrize(
+    ("query", "names"),
+    [
+        ("pass=yes&page_token=abc", "pass, page_token"),
+        (f"code={'7' * 20}", "code"),
+        (f"note={SECRET}&auth=1", "note, auth"),
+        (SECRET, "hidden"),
+    ],
+)
+def test_a_withheld_value_leaves_its_name_even_if_there_is_nothing_else(query, names):
+    world = world_with(f"{NO_IDS}\nallow_get = true")
+    assert counts(call(world, query, method="GET")) == {"accepted": 1}
+    assert counts(call(world, query, {"v": 1})) == {"accepted": 1}
+    marks = [{"sheethook_withheld": names}, {"v": 1, "query.sheethook_withheld": names}]
+    assert sorted(values(world), key=len) == marks
+
+
+def test_events_whose_id_is_withheld_are_held_and_not_taken_for_each_other():
+    world = world_with('id = "code"\nallow_get = true')
+    for digit in "12":
+        assert counts(call(world, f"code={digit * 20}", method="GET")) == {"held": 1}
+
+
 def test_a_url_past_the_limit_is_refused():
     world = world_with(NO_IDS)
     assert (call(world, "a&" * 9000, {"v": 1}).status, world.documents("events")) == (414, [])

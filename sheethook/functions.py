@@ -15,6 +15,7 @@ from werkzeug.exceptions import ClientDisconnected
 from sheethook.clock import SystemClock
 from sheethook.cloud import certificates, connect
 from sheethook.cloud.firestore import Database
+from sheethook.cloud.shared_commits import SharedCommits
 from sheethook.config.load import ConfigError, config_path, jobs_folder, load
 from sheethook.config.schema import Config
 from sheethook.engine.wakeups import Wakeups
@@ -79,7 +80,8 @@ def _shared() -> tuple[Config, Database, Wakeups]:
 @_built_once
 def _receiver() -> Receiver:
     config, db, wakeups = _shared()
-    events = Events(db, Random())  # seeded here, after the fork
+    commits = SharedCommits(db, CLOCK)
+    events = Events(db, Random(), commits.commit)  # seeded here, after the fork
     return Receiver(config, os.environ, events, wakeups, CLOCK, certificates.fetch)
 
 

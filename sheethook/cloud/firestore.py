@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 from google.api_core import exceptions
 from google.cloud import firestore
 from google.cloud.firestore_v1 import types
+from google.rpc import code_pb2
 
 from sheethook.clock import Clock
 from sheethook.cloud import firestore_messages as messages
@@ -153,6 +154,25 @@ class Database:
             return messages.read_time(first.update_time)
 
         return self._retrying(call, deadline)
+
+    def create_each(self, writes: Sequence[Create], deadline: float) -> dict[str, bool]:
+        """Try once to create different documents, in one call that is not atomic.
+
+        Returns by path whether each was created or was there already. One that failed in another
+        way is left out. A write that is invalid can have the whole call refused.
+        https://cloud.google.com/firestore/docs/reference/rpc/google.firestore.v1
+        """
+        request = types.BatchWriteRequest.pb()(database=self._name)
+        for write in writes:
+            self._set_write(request.writes.add(), write)
+        timeout = max(deadline - self._clock.now(), SHORTEST_TRY_SECONDS)
+        with _translated():
+            reply = self._call("batch_write", types.BatchWriteRequest.wrap(request), timeout)
+        created = {}
+        for write, status in zip(writes, types.BatchWriteResponse.pb(reply).status, strict=True):
+            if status.code in (code_pb2.OK, code_pb2.ALREADY_EXISTS):
+                created[write.path] = status.code == code_pb2.OK
+        return created
 
     def query(
         self,

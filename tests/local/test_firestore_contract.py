@@ -13,11 +13,19 @@ from datetime import UTC, datetime
 
 import grpc
 import pytest
-from google.api_core.exceptions import Aborted, AlreadyExists, FailedPrecondition, NotFound
+from google.api_core.exceptions import (
+    Aborted,
+    AlreadyExists,
+    FailedPrecondition,
+    InvalidArgument,
+    NotFound,
+)
 from google.api_core.retry import Retry, if_exception_type
 from google.auth.credentials import AnonymousCredentials
 from google.cloud import firestore
 from google.cloud.firestore import DELETE_FIELD, SERVER_TIMESTAMP, FieldFilter, GeoPoint, Increment
+from google.cloud.firestore_v1.bulk_batch import BulkWriteBatch
+from google.rpc import code_pb2
 
 from sheethook.cloud.resources import Indexes
 from sheethook.local import rpc
@@ -392,3 +400,25 @@ def test_select_gives_only_the_fields_it_names(events):
 def test_count_follows_filters_and_limits(numbers):
     queries = (numbers, where(numbers, "n", ">", 3), where(numbers, "n", ">", 9), numbers.limit(3))
     assert [query.count().get()[0][0].value for query in queries] == [5, 2, 0, 3]
+
+
+def create_each(db, *documents):
+    batch = BulkWriteBatch(db)
+    for name, fields in documents:
+        batch.create(db.document("things", name), fields)
+    return [status.code for status in batch.commit().status]
+
+
+def test_each_write_of_a_batch_write_has_its_own_outcome(db, doc):
+    doc.create({"n": 1})
+    codes = create_each(db, ("one", {"n": 2}), ("two", {"n": 2}))
+    assert codes == [code_pb2.ALREADY_EXISTS, code_pb2.OK]
+    assert [found.get("n") for found in db.collection("things").stream()] == [1, 2]
+
+
+@stand_in_only
+@pytest.mark.parametrize("other", [("one", {}), ("__two__", {}), ("two", {"a": bytes(2**20)})])
+def test_a_repeated_or_malformed_write_has_a_whole_batch_write_refused(db, doc, other):
+    with pytest.raises(InvalidArgument):
+        create_each(db, ("one", {}), other)
+    assert not doc.get().exists

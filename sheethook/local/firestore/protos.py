@@ -4,6 +4,8 @@ from google.cloud.firestore_v1 import types
 
 BatchGetRequest = types.BatchGetDocumentsRequest.pb()
 BatchGetResponse = types.BatchGetDocumentsResponse.pb()
+BatchWriteRequest = types.BatchWriteRequest.pb()
+BatchWriteResponse = types.BatchWriteResponse.pb()
 CommitRequest = types.CommitRequest.pb()
 CommitResponse = types.CommitResponse.pb()
 CountRequest = types.RunAggregationQueryRequest.pb()

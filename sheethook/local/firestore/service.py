@@ -16,7 +16,7 @@ from sheethook.local.firestore.indexes import Catalog
 from sheethook.local.firestore.planning import plan
 from sheethook.local.firestore.scanning import matches
 from sheethook.local.firestore.storage import Storage
-from sheethook.local.rpc import Method, allow_only, invalid, unsupported
+from sheethook.local.rpc import Method, RpcFailure, allow_only, invalid, unsupported
 
 ENTRIES_A_READ = 1000  # a count is billed by the index entries that it covers
 
@@ -36,6 +36,7 @@ class Firestore:
         service = "/google.firestore.v1.Firestore"
         return {
             f"{service}/Commit": Method(protos.CommitRequest, self._commit),
+            f"{service}/BatchWrite": Method(protos.BatchWriteRequest, self._batch_write),
             f"{service}/BatchGetDocuments": Method(protos.BatchGetRequest, self._get),
             f"{service}/RunQuery": Method(protos.QueryRequest, self._query),
             f"{service}/RunAggregationQuery": Method(protos.CountRequest, self._count),
@@ -55,6 +56,34 @@ class Firestore:
             self._bill("write", len(request.writes) - deletes)
             self._bill("delete", deletes)
         return reply
+
+    def _batch_write(self, request: Any) -> Any:
+        """Make each write by itself, unless one is malformed or two are of the same document."""
+        allow_only(request, ("database", "writes"))
+        limits.check_request(request)
+        names = [writes.target(write) for write in request.writes]
+        if len(set(names)) < len(names):
+            raise invalid("the same document cannot be written more than once in a single request")
+        for name, write in zip(names, request.writes, strict=True):
+            limits.check_document_name(name, request.database)
+            if write.HasField("update"):
+                limits.admit(write.update)
+        reply = protos.BatchWriteResponse()
+        steps = [(one, reply.write_results.add(), reply.status.add()) for one in request.writes]
+        with self._lock:
+            # Firestore promises no order, so a caller must not get used to that of its request.
+            for write, result, status in reversed(steps):
+                try:
+                    self._write_alone(write, request.database, result)
+                except RpcFailure as failure:
+                    status.code, status.message = failure.code().value[0], failure.details()
+        return reply
+
+    def _write_alone(self, write: Any, database: str, result: Any) -> None:
+        self._tick(at_least=1)
+        with self._storage.commit(self._time):
+            self._write(write, database, result)
+        self._bill("delete" if write.HasField("delete") else "write", 1)
 
     def _write(self, write: Any, database: str, result: Any) -> int:
         """Make one write, and return how many bytes it counts for."""

@@ -84,5 +84,8 @@ class Feed:
         if run.problem and run.failures and run.updated_at > stored_at:
             fix = "Its events cannot reach the sheet. Mend that, and run it again."
             raise NeedsPerson("source_parked", fix, run.message)
-        self.context.control.wakeups.wake(job, run.not_before)
+        if run.running:
+            self.context.control.wakeups.wake(job, run.not_before)
+        else:  # nothing more will be stored meanwhile, so a window would gather nothing
+            self.context.control.wakeups.wake_soon(job)
         raise Wait("waiting for rows to reach the sheet", run.not_before)

@@ -13,6 +13,7 @@ from sheethook.store.checkpoints import Checkpoint
 from sheethook.store.leases import Lease, LeaseLost
 
 MAX_FAILURES = 12  # in a row, of a long job: about a quarter of an hour with the default tuning
+NEW_SECONDS = 10  # for so long a run is new, which is enough for a small file to get its rows
 
 
 class Runner:
@@ -124,7 +125,13 @@ class Runner:
         return job.step(saved.cursor or {}, attempt)
 
     def _wake_if_running(self, name: str, saved: Checkpoint) -> None:
-        if saved.running:
+        """Arrange the end of a wait. A new run of a long job looks often, since most are short."""
+        if not saved.running:
+            return
+        is_new = max(saved.not_before, self._clock.now()) < saved.started_at + NEW_SECONDS
+        if is_new and not saved.failures and not kind_of(name).live:
+            self.wakeups.wake_soon(name, saved.not_before)
+        else:
             self.wakeups.wake(name, saved.not_before)
 
     def _after_step(self, name: str, saved: Checkpoint, step: Step) -> Checkpoint:

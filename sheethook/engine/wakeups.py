@@ -67,9 +67,9 @@ class Wakeups:
         """Make sure of a task at the end of this window, or of the window in which `at` falls."""
         self._at_end(job, self._window_of(job), at, timeout)
 
-    def wake_soon(self, job: str) -> None:
-        """Make sure of a task in a moment, for a job whose lease is about to be free."""
-        self._at_end(job, min(self._window, SOON_SECONDS), 0, TIMEOUT_SECONDS)
+    def wake_soon(self, job: str, at: float = 0) -> None:
+        """Make sure of a task a moment from now, or from `at`, for a job whose wait is short."""
+        self._at_end(job, min(self._window, SOON_SECONDS), at, TIMEOUT_SECONDS)
 
     def wake_within_delay(self, job: str) -> None:
         """Make sure of the task that steady traffic would have, and so add no batch to it."""

@@ -24,8 +24,8 @@ from sheethook.engine.job_state import StepState
 from sheethook.engine.kinds import custom_job
 from sheethook.errors import InDoubt, NeedsPerson, TryLater
 from sheethook.sheet.escaping import id_cell
-from sheethook.sheet.finder import RowFinder
-from sheethook.sheet.records import Records, describe_errors
+from sheethook.sheet.kept_keys import KeptKeys
+from sheethook.sheet.records import describe_errors
 from sheethook.sheet.tab_reader import TabReader
 from sheethook.sheet.time_zone import zone_of
 from sheethook.sheet.writer import WriterSession
@@ -84,8 +84,15 @@ class Job:
     """What a step is given: its settings and secrets, HTTP, and the spreadsheet's rows."""
 
     def __init__(
-        self, context: JobContext, name: str, deadline: float, state: StepState, backlog: Backlog
+        self,
+        context: JobContext,
+        name: str,
+        deadline: float,
+        state: StepState,
+        backlog: Backlog,
+        keys: KeptKeys,
     ) -> None:
+        self._keys = keys
         self._state = state
         self._backlog = backlog
         self._context = context
@@ -125,7 +132,7 @@ class Job:
         held: dict[str, str] = {}
         refuse_scrambled(self._context, self._spreadsheet(tab), tab)
         with self._session(tab) as session:
-            records = Records.load(session, tab, key, RowFinder())
+            records = self._keys.for_next(session, tab, key, after, limit)
             if not after:
                 for number, error in records.key_errors().items():
                     held[f"row {number + 1}"] = describe_errors({key: error})
@@ -178,7 +185,7 @@ class Job:
             values = {}
             for row_key, row in rows.items():
                 values[row_key] = {header: _cell(value, session) for header, value in row.items()}
-            return len(Records.load(session, tab, key, RowFinder()).set(values))
+            return len(self._keys.having(session, tab, key, set(values)).set(values))
 
     def _spreadsheet(self, tab: str) -> str:
         spreadsheet = self._context.config.spreadsheet_for(tab, self._section.spreadsheet)

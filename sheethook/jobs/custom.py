@@ -5,6 +5,7 @@ import json
 import sys
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from sheethook import api
@@ -14,14 +15,17 @@ from sheethook.engine.job import Attempt, BadCursor, Cursor, Job, Step, cursor_o
 from sheethook.engine.job_state import StepState
 from sheethook.errors import InDoubt, NeedsPerson, TryLater, Wait
 from sheethook.logs import describe, log
+from sheethook.sheet.kept_keys import KeptKeys
 
 MAX_CURSOR_BYTES = 100_000
 
 
+@dataclass(frozen=True)
 class CustomJob(Job):
     """A job that the owner wrote."""
 
     restarts = False  # only its owner knows whether that would be safe
+    _keys: dict[str, KeptKeys] = field(default_factory=dict)  # only the present run's, by id
 
     @property
     def fingerprint(self) -> str:
@@ -38,7 +42,8 @@ class CustomJob(Job):
         backlog = read_cursor(cursor.get("backlog", {}), Backlog)
         backlog.keep_pace(self.context)
         state = StepState(self.context, self.name)
-        job = api.Job(self.context, self.subject, attempt.deadline, state, backlog)
+        keys = self._keys_of(attempt)
+        job = api.Job(self.context, self.subject, attempt.deadline, state, backlog, keys)
         after = self._call(job, before, state)
         counts = Counter({str(name): int(count) for name, count in job.counts.items()})
         if after is None:
@@ -47,6 +52,12 @@ class CustomJob(Job):
         if backlog.sources:
             following["backlog"] = cursor_of(backlog)
         return Step(following, counts)
+
+    def _keys_of(self, attempt: Attempt) -> KeptKeys:
+        """Return the run's key columns. None is kept past a problem, as its fix may be an edit."""
+        if attempt.run not in self._keys or attempt.parked:
+            self._keys.clear()
+        return self._keys.setdefault(attempt.run, KeptKeys())
 
     def _call(self, job: api.Job, cursor: Cursor, state: StepState) -> Cursor | None:
         """Return the function's next cursor, or None at its end. A crash becomes a problem."""
@@ -66,6 +77,7 @@ class CustomJob(Job):
 
     def _last_step(self, counts: Counter[str], attempt: Attempt) -> Step:
         """End the run, and count each row that it was not given once, however often it asked."""
+        self._keys.clear()
         held = self.context.report(self.name, attempt).counts()["held"]
         if not held:
             return Step(None, counts)

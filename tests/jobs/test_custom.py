@@ -131,3 +131,56 @@ def test_a_last_row_with_an_error_cell_is_counted_once(tmp_path):
     world.person.make_tab("Mine", ["K", "Price"], ["a", 1], ["b", error()])
     show_errors(world)
     assert world.run_job("job:mine").counts == {"held": 1}
+
+
+MARKING = (
+    "rows = job.rows('List', key='Key', after=cursor.get('after', ''), limit=2); "
+    "job.update('List', {key: {'Seen': True} for key in rows}, key='Key'); "
+    "return {'after': max(rows)} if rows else None"
+)
+
+
+def listing(folder, count):
+    world = own(folder, MARKING)
+    world.person.make_tab("List", ["Key", "Seen"], *([f"k{n:02}"] for n in range(count)))
+    return world
+
+
+def whole_reads_of_keys(folder, count):
+    world, replies = listing(folder, count), []
+
+    def note(call):
+        reply = call.perform()
+        if call.service == "sheets":
+            replies.append(reply[1])
+        return reply
+
+    world.intercept = note
+    assert world.run_job("job:mine").status == "succeeded"
+    assert [row["Seen"] for row in world.person.rows("List")] == [True] * count
+    spread = [f'"k{number:02}"'.encode() for number in range(count)]
+    return sum(all(key in reply for key in spread) for reply in replies)
+
+
+@pytest.mark.slow
+def test_more_blocks_do_not_read_the_key_column_more_often(tmp_path):
+    assert 0 < whole_reads_of_keys(tmp_path, 30) == whole_reads_of_keys(tmp_path, 60)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda person: person.append("List", ["k045"]),
+        lambda person: person.type("List", "A10", ["k99"]),
+        lambda person: person.sort("List", 0),
+    ],
+    ids=["inserted", "typed at the end", "sorted"],
+)
+def test_rows_that_change_in_mid_run_are_all_reached(tmp_path, change):
+    world = listing(tmp_path, 8)
+    world.once(
+        lambda call: call.writes_rows and b"boolValue" in call.request,
+        lambda call: call.after(lambda: change(world.person)),
+    )
+    assert world.run_job("job:mine").status == "succeeded"
+    assert all(row.get("Seen") for row in world.person.rows("List"))

@@ -143,8 +143,7 @@ class Chooser:
         if row_id in self.arrivals.scrambled:
             return _SCRAMBLED
         for cell in cells.values():
-            read = readback.read_cell(cell)
-            if read.value is None and _WAITING in read.note:
+            if _WAITING in cell.get("note", "") and readback.read_cell(cell).value is None:
                 return _UNANSWERED
         if formula_ties.fills_other_rows(cells):
             return _SPILLS

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from sheethook.sheet import readback
 from sheethook.sheet.copies import Cells
 from sheethook.sheet.layout import Tab
 from sheethook.values import formulas
@@ -56,5 +55,5 @@ def _anchored_references(cells: Cells) -> Iterator[Reference]:
 
 def _formulas_in(cells: Cells) -> Iterator[str]:
     for cell in cells.values():
-        if formula := readback.read_cell(cell).formula:
+        if formula := cell.get("userEnteredValue", {}).get("formulaValue"):
             yield formula

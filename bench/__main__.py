@@ -10,9 +10,11 @@ from bench import (
     archive,
     backlog,
     bill,
+    commands,
     faults,
     fetches,
     importing,
+    jobs,
     latency,
     lookups,
     messages,
@@ -39,21 +41,30 @@ PARTS = {
     "fetches": fetches.measure,
     "messages": messages.measure,
     "push": push.measure,
+    "jobs": jobs.measure,
+    "commands": commands.measure,
     "latency": latency.measure,
     "faults": faults.measure,
     "bill": bill.measure,
 }
+# Each of these takes minutes, to show the memory at 100,000 rows or so, and runs only if named.
+LARGE_PARTS = {
+    "archive-large": archive.measure_largest,
+    "import-large": importing.measure_largest,
+    "poll-large": poll.measure_largest,
+}
 
 
 def main(chosen: list[str]) -> None:
-    if unknown := set(chosen) - PARTS.keys():
-        sys.exit(f"No such part: {', '.join(unknown)}. The parts are {', '.join(PARTS)}.")
+    parts = PARTS | LARGE_PARTS
+    if unknown := set(chosen) - parts.keys():
+        sys.exit(f"No such part: {', '.join(unknown)}. The parts are {', '.join(parts)}.")
     logs.output.setLevel(logging.CRITICAL)
     print(f"Local stand-ins, not Google. {os.cpu_count()} cores, {platform.machine()}.")
     for name in chosen or PARTS:
         began = time.monotonic()
         print(f"\n{name}", flush=True)
-        for line in PARTS[name]():
+        for line in parts[name]():
             print(f"  {line}", flush=True)
         print(f"  ({time.monotonic() - began:.0f} s)")
 

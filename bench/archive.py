@@ -1,4 +1,4 @@
-"""Archiving a large tab: CPU time at two sizes, the wait of live events, and the peak memory."""
+"""Archiving a large tab: its CPU time, the wait of live events, and the peak memory."""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -8,9 +8,9 @@ from tempfile import TemporaryDirectory
 
 from bench import shop, summary
 from bench.deployment import Google
-from bench.scaling import SIZES, own_cpu, ratios
+from bench.scaling import own_cpu
 from bench.skipping import VARIABLE, SkippingClock
-from bench.whole_run import run_to_end
+from bench.whole_run import Run, run_to_end
 from tests.simulation.stage import Stage
 from tests.support.person import Person
 from tests.support.world import Call, World
@@ -23,21 +23,33 @@ CONFIG = shop.CONFIG.replace(
 SECONDS = {"sheets": 0.5, "firestore": 0.02, "tasks": 0.02}  # that a call takes
 SECONDS_A_MEGABYTE = 2  # more for a large write to Sheets, as others have reported
 EVENT_GAP_SECONDS = 13
+SIZES = (5_000, 20_000)
+LARGEST = 100_000
 
 
 def measure() -> Iterator[str]:
-    yield from ratios(_times)
-    yield _live_events(SIZES[0])
-    yield f"the worker's peak memory: {_peak_memory(SIZES[1]) / 1e6:.0f} MB"
+    for size in SIZES:
+        seconds = _cpu_seconds(size)
+        yield f"{size:,} rows: {seconds:.1f} s of CPU, or {seconds / size * 1e3:.2f} ms a row"
+    yield _live_events(10_000)
 
 
-def _times(size: int) -> Iterator[tuple[str, float]]:
+def measure_largest() -> Iterator[str]:
+    run = _whole_move(LARGEST)
+    yield (
+        f"{LARGEST:,} rows: the worker takes {run.cpu_seconds:.0f} s of CPU, "
+        f"and {run.peak_bytes / 1e6:.0f} MB at its peak"
+    )
+
+
+def _cpu_seconds(size: int) -> float:
     world = World(CONFIG)
     summary.fill(world.person, size)
     world.post(shop.event(size))
     world.run()
-    yield "archive", own_cpu(world, partial(world.run_job, "archive"))
+    seconds = own_cpu(world, partial(world.run_job, "archive"))
     _require_moved(world.person_in("old"), size)
+    return seconds
 
 
 def _require_moved(archive: Person, size: int) -> None:
@@ -85,7 +97,7 @@ def _live_events(size: int) -> str:
     )
 
 
-def _peak_memory(size: int) -> int:
+def _whole_move(size: int) -> Run:
     with TemporaryDirectory() as folder:
         skipped = Path(folder, "skipped")
         clock = SkippingClock(skipped)
@@ -96,4 +108,4 @@ def _peak_memory(size: int) -> int:
             summary.fill(Person(handle), size)
             run = run_to_end(google, clock, CONFIG, "archive")
             _require_moved(Person(handle, "old"), size)
-    return run.peak_bytes
+    return run

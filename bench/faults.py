@@ -8,7 +8,7 @@ from functools import partial
 from bench.naive import LockAndAppend
 from tests.simulation.seeded import Run
 
-SEEDS = 500
+SEEDS = 50
 TABS = {"shop": "Orders", "till": "Sales"}
 # The rest are about features that the handler lacks.
 TROUBLES = {
@@ -20,7 +20,7 @@ TROUBLES = {
 def measure() -> Iterator[str]:
     for name, is_naive in (("sheethook", False), ("lock and append", True)):
         with ProcessPoolExecutor() as pool:
-            runs = pool.map(partial(outcome, is_naive=is_naive), range(SEEDS), chunksize=10)
+            runs = pool.map(partial(outcome, is_naive=is_naive), range(SEEDS), chunksize=5)
             total = sum(runs, Counter[str]())
         yield (
             f"{name}: {total['events']:,} events in {SEEDS} seeds; {total['lost']} lost after a "

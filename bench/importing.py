@@ -33,15 +33,24 @@ Note = {}
 window_seconds = 2.4  # the least with blocks of the full size, so the waits for quota are shortest
 """
 UNUSED_COLUMNS = 40  # with which a line is about as long as a payment service's
+LONG_CELL = "some other text " * 10  # with which the file has about a ninth of the lines
 
 
 def measure() -> Iterator[str]:
+    return _largest_file(LONG_CELL)
+
+
+def measure_largest() -> Iterator[str]:
+    return _largest_file("some other text")
+
+
+def _largest_file(unused_cell: str) -> Iterator[str]:
     with TemporaryDirectory() as name, closing(Google()) as google:
         folder = Path(name)
         (folder / "sheethook.toml").write_text(CONFIG)
         (folder / DEV_RECORD).parent.mkdir()
         Target(receiver_url="", environ=google.environ).save(folder / DEV_RECORD)
-        lines = _write(folder / "sales.csv")
+        lines = _write(folder / "sales.csv", unused_cell)
         person = Person(partial(google.sheets.handle, owner=True))
         person.make_tab("Sales", ["ID", "Paid", "Amount"], ["typed", 40_000, 1])  # to compare with
         with google.function("work", config=CONFIG) as worker:
@@ -56,10 +65,10 @@ def measure() -> Iterator[str]:
     yield f"64 MiB in {lines:,} lines: {costs}"
 
 
-def _write(file: Path) -> int:
+def _write(file: Path, unused_cell: str) -> int:
     """Fill the file to the limit with lines that all differ. Return how many."""
     unused = ",".join(f"Other {number}" for number in range(UNUSED_COLUMNS))
-    filler = ",".join(["some other text"] * UNUSED_COLUMNS)
+    filler = ",".join([unused_cell] * UNUSED_COLUMNS)
     count = 0
     with file.open("wb") as out:
         size = out.write(f"ID,Paid,Customer,Amount,Note,{unused}\n".encode())

@@ -10,23 +10,28 @@ from typing import Any
 
 from bench import shop
 from bench.deployment import Google
-from bench.scaling import ratios
 from bench.skipping import VARIABLE, SkippingClock
-from bench.whole_run import run_to_end
+from bench.whole_run import Run, run_to_end
 from tests.support.mock_api import Api, Heard
 from tests.support.person import Person
 
 PAGE = 250
+SIZES = (1_000, 10_000)
+LARGEST = 100_000
 
 
 def measure() -> Iterator[str]:
-    lines: list[str] = []
+    for size in SIZES:
+        with TemporaryDirectory() as folder:
+            yield from _two_runs(Path(folder, "skipped"), size)
+
+
+def measure_largest() -> Iterator[str]:
     with TemporaryDirectory() as folder:
-        yield from ratios(partial(_times, Path(folder) / "skipped", lines))
-    yield from lines
+        yield from _two_runs(Path(folder, "skipped"), LARGEST)
 
 
-def _times(skipped: Path, lines: list[str], size: int) -> Iterator[tuple[str, float]]:
+def _two_runs(skipped: Path, size: int) -> Iterator[str]:
     """The first run's time includes that of writing the rows. Each run has a new worker."""
     clock = SkippingClock(skipped)
     with closing(Google(clock)) as google, Api() as api:
@@ -41,13 +46,15 @@ def _times(skipped: Path, lines: list[str], size: int) -> Iterator[tuple[str, fl
         rows = len(Person(partial(google.sheets.handle, owner=True)).ids("Orders"))
         if (rows, len(api.heard)) != (size, 2 * (size // PAGE + 1)):
             raise RuntimeError("a run did not get to its end")
-    lines.append(
-        f"{size:,} records: the worker's peak memory is {first.peak_bytes / 1e6:.0f} MB. With "
-        f"nothing changed it is {second.peak_bytes / 1e6:.0f} MB, with {to_sheets} calls to "
+    yield f"{size:,} records, first run: {_worded(first)}"
+    yield (
+        f"{size:,} records, nothing changed: {_worded(second)}, with {to_sheets} calls to "
         f"Sheets, {billed['write']:,} Firestore writes and {billed['read']:,} reads"
     )
-    yield "first run", first.cpu_seconds
-    yield "nothing changed", second.cpu_seconds
+
+
+def _worded(run: Run) -> str:
+    return f"{run.cpu_seconds:.2f} s of CPU and {run.peak_bytes / 1e6:.0f} MB"
 
 
 def _page(size: int, heard: Heard) -> list[Any]:

@@ -18,7 +18,7 @@ def filled(rows: int, more: str = "") -> World:
 
 
 def batch() -> Iterator[str]:
-    for rows in (1_000, 100_000):
+    for rows in (1_000, 10_000):
         used = one_batch(filled(rows), rows)
         yield (
             f"10 events onto {rows:,} rows: {used['write']} write, {used['read']} reads, "

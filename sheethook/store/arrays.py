@@ -7,6 +7,7 @@ After each block, its `received_at` moves on, so that the events before it get t
 from datetime import UTC, datetime, timedelta
 
 from sheethook.cloud.firestore import Database, Put, Write
+from sheethook.store.documents import name_of
 from sheethook.store.events import StoredEvent
 
 LET_PAST = 2_500  # the most events that overtake an array after one block of it
@@ -31,7 +32,7 @@ def moved_back(db: Database, array: StoredEvent, split_to: int) -> Write:
         "events",
         {"state": "pending", "source": array.source},
         order=["received_at"],
-        after=place,
+        start=(place, name_of(array.path)),
         only=["received_at", "split_to"],
         limit=LET_PAST,
     )

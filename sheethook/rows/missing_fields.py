@@ -24,6 +24,8 @@ class Sightings(NamedTuple):
         """Return the counts with one more event."""
         if not is_there:
             return self._replace(missed=min(self.missed + 1, MANY))
+        if not self.missed and self.found == self._enough:
+            return self
         if self.is_missing:  # the sender has been put right, so the field may be steady again
             return Sightings(found=1, optional=self.optional)
         found = max(self.found - SETBACK * self.missed, 0) + 1

@@ -151,7 +151,8 @@ def parse_json(given: bytes | str, max_values: int | None = None) -> Any:
         raise too_deep from None
     except ValueError as error:
         raise Unreadable(f"the body is not JSON: {error}") from None
-    if exact_json.deeper_than(MAX_DEPTH, value):
+    may_be_deep = text.count("{") + text.count("[") > MAX_DEPTH
+    if may_be_deep and exact_json.deeper_than(MAX_DEPTH, value):
         raise too_deep
     return value
 

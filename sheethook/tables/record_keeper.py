@@ -8,6 +8,8 @@ from sheethook.rows.missing_fields import Sightings
 from sheethook.store import tables
 from sheethook.store.tables import TableRecord
 
+_UNSEEN = Sightings()
+
 
 class RecordKeeper:
     """The record of one table, as a batch changes it."""
@@ -52,4 +54,4 @@ class RecordKeeper:
         return [tables.saved(updated)]
 
     def _count(self, name: str, *, is_there: bool) -> None:
-        self._sightings[name] = self._sightings.get(name, Sightings()).after(is_there=is_there)
+        self._sightings[name] = self._sightings.get(name, _UNSEEN).after(is_there=is_there)

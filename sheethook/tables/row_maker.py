@@ -78,11 +78,12 @@ class TabRowMaker(RowMaker):
     def size(self, row: Row) -> int:
         """Return about how many bytes the row adds to a request, where each column has a cell."""
         size = _EMPTY_CELL_BYTES * max(len(row), self.width)
+        contents = []
         for cell in row.values():
             if cell != cells.EMPTY:
-                size += len(json.dumps(cell[:3]))  # its value, pattern and note
+                contents.append(cell[:3])  # its value, pattern and note
                 size += _FORMATTED_CELL_BYTES if cell.pattern else _PLAIN_CELL_BYTES
-        return size
+        return size + len(json.dumps(contents)) - len(", ") * max(len(contents), 1)
 
     def _spelt_as_in_tab(self, values: Values) -> Values:
         """Return an imported line under the tab's headers, unless two names would then be one."""

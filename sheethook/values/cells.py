@@ -60,6 +60,8 @@ def same(one: object, other: object) -> bool:
 def text(value: Any, limit: int = MAX_TEXT) -> Cell:
     """Return a text cell. Text that had to be cut, or was not valid Unicode, gets a note."""
     whole = exact_json.to_text(value).replace(_GROUP_SEPARATOR, _GROUP_SEPARATOR_SHOWN)
+    if whole.isascii() and 0 < len(whole) <= limit:
+        return Cell(whole)
     encoded = whole.encode("utf-16-le", "surrogatepass")  # two bytes for each unit
     if len(encoded) > 2 * limit:
         room = limit - len(CUT)

@@ -109,6 +109,7 @@ class Expression:
         self.fields = expression_checks.fields(self._tree)
         self.reads_body = expression_checks.reads_body(self._tree)
         self.expected = required_fields.fields(self._tree)  # the fields that it counts on
+        self._path = _path_of(self._tree)
 
     def __str__(self) -> str:
         return self.text
@@ -122,6 +123,8 @@ class Expression:
         """Return its value for the body or an item. A failure names the table's setting."""
         if setting in ("id", "key") and (as_sent := self._choice_as_sent(setting, event, subject)):
             return as_sent
+        if (found := self._at_path(subject)) is not None:
+            return found
         try:
             value, interpreter = self._run(event, subject)
         except ExpressionFailed as error:
@@ -153,6 +156,8 @@ class Expression:
 
         The event did not if the value, be it null or a default, comes only of a field's absence.
         """
+        if (found := self._at_path(subject)) is not None:
+            return found, True
         value, interpreter = self._run(event, subject)
         if value is None and not self.reads_body:
             return None, False
@@ -206,6 +211,19 @@ class Expression:
             if name in self.expected:
                 fields[name] = is_there
         return Verdict(counts_as_true(value), fields)
+
+    def _at_path(self, subject: Any) -> Any:
+        """Return the value if it is only a path, like a.b, and the subject has that. Else None.
+
+        Most columns are such, and they need no interpreter.
+        """
+        if self._path is None:
+            return None
+        for name in self._path:
+            if not isinstance(subject, dict):
+                return None
+            subject = subject.get(name)
+        return subject
 
     def _run(self, event: Event, subject: Any, node: Any = None) -> tuple[Any, "_Interpreter"]:
         """Return the value of the tree or of one node, and the interpreter with what it met."""
@@ -365,6 +383,14 @@ _OF_THE_EVENT = {
 }
 FUNCTIONS = PURE | _OF_THE_EVENT
 FUNCTIONS["if"] = Function(_Interpreter.choose, 2, 3, "if(paid, 'Yes', 'No')")
+
+
+def _path_of(node: Any) -> list[str] | None:
+    """Return the names in an expression like a.b.c, or None if it is anything more."""
+    steps = node["children"] if node["type"] == "subexpression" else [node]
+    if all(step["type"] == "field" for step in steps):
+        return [step["value"] for step in steps]
+    return None
 
 
 def _headers_in(calls: list[dict[str, Any]]) -> frozenset[str]:

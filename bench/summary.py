@@ -33,7 +33,13 @@ Large = { calc = "sum(if(Quantity > 1, Amount, 0)) / sum(Amount)", type = "perce
 Change = "Gross - previous(Gross)"
 Running = "running(Gross)"
 """
-CONFIG = shop.CONFIG + shop.SUMMARY + EVERYTHING
+GROUPS = """
+[summaries.Groups]
+tab = "Orders"
+by = "Name"
+values = { Gross = "sum(Amount)", Orders = "count()" }
+"""
+CONFIG = shop.CONFIG + shop.SUMMARY + EVERYTHING + GROUPS
 HEADERS = [
     "ID",
     "Paid",
@@ -46,7 +52,7 @@ HEADERS = [
     "Amount",
     "Note",
 ]
-TRIES = 3  # of which the quickest is taken
+TRIES = 2  # of which the quicker is taken
 
 
 def measure() -> Iterator[str]:
@@ -66,7 +72,10 @@ def _times(size: int) -> Iterator[tuple[str, float]]:
 
 
 def fill(person: Person, size: int) -> None:
-    """Every row has a customer of its own, which is the hardest case for distinct."""
+    """Every row has a customer of its own, which is the hardest case for distinct.
+
+    Each name is in ten rows that lie far apart, so that every block has most of the groups.
+    """
     person.make_tab("Orders", HEADERS)
     person.delete("Orders", "COLUMNS", len(HEADERS), 26 - len(HEADERS))
     person.insert("Orders", "ROWS", 1, size + 1 - 1000)
@@ -79,7 +88,7 @@ def fill(person: Person, size: int) -> None:
 def _row(number: int, size: int) -> list[object]:
     event = shop.event(number)
     day = 46_023 + 365 * number / size
-    who = [f"customer{number}@example.com", event["name"]]
+    who = [f"customer{number}@example.com", f"Customer {number % (size // 10)}"]
     what = [event["product"], event["country"], event["quantity"]]
     return [event["id"], day, *who, *what, "usd", event["amount"] / 100, event["note"]]
 

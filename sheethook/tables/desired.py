@@ -46,6 +46,17 @@ class DesiredRow:
         """Whether its id came from a file, so that a row of the tab may have it already."""
         return self.imported and not self.entry.id.startswith(IMPORTED_ID)
 
+    @property
+    def as_left(self) -> dict[str, Cell] | None:
+        """Its cells as our last write left them, with those that it had before any event."""
+        if self.last_written is None:
+            return None
+        from_before = {}
+        for field, cell in self.row.items():
+            if field.key not in (self.source_cells or {}) and cell != EMPTY:
+                from_before[field.key] = cell
+        return from_before | self.last_written
+
     @cached_property
     def changed(self) -> dict[str, Cell]:
         """The source cells that differ from those last written, in value, format or note."""

@@ -3,7 +3,7 @@
 A flag outlasts the evidence. Once half of a swap is mended, the other half looks like an edit.
 """
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -17,6 +17,7 @@ from sheethook.store.plans import Plan
 from sheethook.store.register import BLANK, Block, Entry, checksum
 from sheethook.tables import expected, partial_sort
 from sheethook.tables.expected import ExpectedRow, checksum_in_cell
+from sheethook.tables.imported_rows import cells_as_imported
 from sheethook.tables.mass_deletion import is_mass
 from sheethook.tables.tab import TableTab
 from sheethook.values.cells import EMPTY, Cell
@@ -31,6 +32,7 @@ ADVICE = (
 )
 
 Cells = Mapping[str, Any]  # one row's values, by field key
+RowToCheck = tuple[str, Mapping[str, Cell] | None, Line]  # its id, as we left it, and as it is
 Flags = dict[str, dict[str, int]]  # by id and field key, the checksums of misplaced cells
 
 
@@ -60,17 +62,14 @@ class ScrambledRows:
     table: Table
     reader: TabReader
 
-    def guard(self, rows: Iterable[tuple[str, Mapping[str, Cell] | None, Line]]) -> None:
+    def guard(self, rows: Iterable[RowToCheck]) -> None:
         """Raise NeedsPerson if a row that is about to be updated holds another row's cells.
 
-        Each comes with its id and what we last wrote. Only one that differs from that costs a
-        read of the register and of the sheet.
+        Each comes with its id and the cells that its last update left. Only one that differs from
+        those, or from its imported line, costs a read of the register and of the sheet.
         """
         suspects: dict[str, Cells] = {}
-        for row_id, last_written, line in rows:
-            cells = self._plain_cells(line)
-            if last_written is not None and _holds(cells, last_written):
-                continue
+        for row_id, cells in self._not_as_left(rows):
             known = self._rows.get(row_id)
             if known is None:
                 continue
@@ -119,6 +118,18 @@ class ScrambledRows:
     @cached_property
     def _watched(self) -> list[str]:
         return expected.value_keys(self.table, self.reader)
+
+    def _not_as_left(self, rows: Iterable[RowToCheck]) -> Iterator[tuple[str, Cells]]:
+        """Yield the id and the cells of each row that is not known to be as we left it."""
+        doubtful = []
+        for row_id, left, line in rows:
+            cells = self._plain_cells(line)
+            if left is None or not _holds(cells, left):
+                doubtful.append((row_id, left or {}, cells))
+        imported = cells_as_imported(self.tab, self.table, [row_id for row_id, _, _ in doubtful])
+        for row_id, left, cells in doubtful:
+            if row_id not in imported or not _holds(cells, {**imported[row_id], **left}):
+                yield row_id, cells
 
     def _plain_cells(self, line: Line) -> Cells:
         """Return a row's values, without what a formula shows, since that can change by itself."""

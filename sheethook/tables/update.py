@@ -80,7 +80,7 @@ class _Update:
         desired_at = self._by_number()
         about_to_change = []
         for number, desired in desired_at.items():
-            about_to_change.append((desired.entry.id, desired.last_written, pinned.lines[number]))
+            about_to_change.append((desired.entry.id, desired.as_left, pinned.lines[number]))
         ScrambledRows(self.tab, self.table, self.reader).guard(about_to_change)
 
         rollbacks = load_rollbacks(self.tab, self.table, self.reader).following()

@@ -1,6 +1,7 @@
 """Rows of a long tab are found by where they were, with no read of its whole id column."""
 
 import json
+from functools import partial
 
 import pytest
 
@@ -103,6 +104,30 @@ def test_an_event_for_an_adopted_tab_costs_the_same_in_a_longer_one(settings, ro
     assert_alike(*(cost(world, act) for world in worlds))
     for world in worlds:
         assert {one: statuses(world, one) for one in rows} == rows
+
+
+def test_the_updates_of_an_imported_row_cost_the_same_in_a_longer_tab():
+    def imported(count):
+        world = World(config(source(), table(settings=f'{KEYED}columns.Name = "name"')))
+        lines = "".join(f"{name(n)},old,Name {n}\n" for n in range(count))
+        world.upload("Orders", f"ID,Status,Name\n{lines}")
+        world.run()
+        return world
+
+    worlds = [imported(600), imported(2_400)]
+    for act in (partial(send, order=name(300), at=1), partial(send, order=name(300), at=2)):
+        assert_alike(*(cost(world, act) for world in worlds))
+    assert worlds[1].person.grid("Orders")[301] == [name(300), "v2", "Name 300"]
+
+
+def test_an_adopted_row_with_cells_that_no_event_has_is_updated_again_without_the_register():
+    world = adopted(600, f'{KEYED}columns.Name = "name"')
+    world.person.type("Orders", "C302", ["From before"])
+    send(world, name(300), 2)
+    short = cost(world, partial(send, order=name(300), at=3))
+    filled(1_000, first=1_000, world=world)
+    assert cost(world, partial(send, order=name(300), at=4))["firestore"] < 1.1 * short["firestore"]
+    assert world.person.grid("Orders")[301] == [name(300), "v4", "From before"]
 
 
 def test_a_tab_whose_old_tool_is_always_first_is_not_read_whole_though_we_never_write_it():
@@ -230,7 +255,6 @@ def test_a_total_under_the_rows_is_not_taken_for_a_move():
 
 def test_a_cleared_id_comes_back_with_the_rows_next_update():
     world = adopted(600)
-    send(world, name(300), 2)
     filled(1, first=700, world=world)
     send(world, name(700), 2, status="its own")
     filled(200, first=701, world=world)

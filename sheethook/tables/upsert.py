@@ -15,6 +15,7 @@ from sheethook.rows.keyed import KeyState
 from sheethook.sheet import positions
 from sheethook.sheet.pinning import MAX_ROWS
 from sheethook.sheet.tab_reader import TabReader
+from sheethook.store.leases import LeaseLost
 from sheethook.store.plans import Insert, Plan
 from sheethook.tables import rollover
 from sheethook.tables.archive.updating import update_archived
@@ -101,12 +102,13 @@ class Upsert:
         inserted = len(self._rows) - len(self._present)
         if not inserted:
             return
-        with suppress(TryLater, NeedsPerson):
+        with suppress(TryLater, NeedsPerson, LeaseLost):
             found = tab.session.tab_as_it_is(tab.label, [table.name for table in tab.tables])
             if found is None or not positions.is_due(tab.session.last_row(found), inserted):
                 return
             has_updates = any(table.version for table in tab.tables)
             if has_updates or tab.session.may_hold_foreign_ids(found):
+                tab.session.write(Plan())  # takes the lease back, if the insert has freed it
                 reader = TabReader.load(tab.session, found, [tab.opened_for.id_field])
                 tab.positions.catch_up(reader)
 

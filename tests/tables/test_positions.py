@@ -317,6 +317,20 @@ def test_a_worker_that_dies_as_it_stores_positions_leaves_them_right():
     assert set(world.states().values()) == {"written"}
 
 
+def test_rows_are_found_though_the_read_for_their_positions_failed():
+    world = filled(600)
+
+    def write_and_refuse_the_next_read(call):
+        world.once(lambda call: call.service == "sheets", lambda call: call.refuse(429))
+        return call.perform()
+
+    world.on_write(write_and_refuse_the_next_read)
+    filled(200, first=600, world=world)
+    send(world, name(700), 2)
+    assert statuses(world, name(700)) == ["v2"]
+    assert len(world.person.rows("Orders")) == 800
+
+
 def test_the_blocks_of_an_import_do_not_read_the_id_column():
     def bytes_read(count):
         world = adopted(10_000, f"{APPENDED}[tuning]\nwindow_seconds = 0.5\n")

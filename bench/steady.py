@@ -1,4 +1,4 @@
-"""What one small batch asks of Sheets, on a short tab and on a long one."""
+"""What one small batch asks of Sheets and Firestore, on a short tab and on a long one."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -21,8 +21,12 @@ def batch() -> Iterator[str]:
     for rows in (1_000, 10_000):
         used = one_batch(filled(rows), rows)
         yield (
-            f"10 events onto {rows:,} rows: {used['write']} write, {used['read']} reads, "
+            f"10 events onto {rows:,} rows: {used['write']} write, {used['read']} read, "
             f"{used['sent']:,} bytes sent, {used['received']:,} received"
+        )
+        yield (
+            f"  {used['firestore']} Firestore calls, which read {used['documents read']} "
+            f"documents and write {used['documents written']}"
         )
 
 
@@ -33,12 +37,18 @@ def one_batch(world: World, first: int) -> Counter[str]:
         reply = call.perform()
         if call.service == "sheets":
             used.update(sent=len(call.url) + len(call.request or ""), received=len(reply[1]))
+        used["firestore"] += call.service == "firestore"
         return reply
 
     for start in (first, first + 10):  # the second follows a batch like itself
+        world.clock.sleep(60)
+        world.post(shop.arrays(10, start)[0])
         used.clear()
         world.intercept, before = count, world.sheets.calls.copy()
-        world.post(shop.arrays(10, start)[0])
+        operations = world.firestore.operations.copy()
         world.run()
     used.update(world.sheets.calls - before)
+    operations = world.firestore.operations - operations
+    used["documents read"] = operations["read"]
+    used["documents written"] = operations["write"]
     return used

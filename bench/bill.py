@@ -1,22 +1,24 @@
-"""A month's bill: operations counted on the virtual clock, at list prices."""
+"""The second month's bill: operations counted in samples and scaled up, at list prices."""
 
-import time
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from itertools import count, product
 from random import Random
-from typing import Any
+from statistics import mean
+from typing import Any, NamedTuple
 
 from bench import shop, steady
+from bench.meter import Meter, Usage
+from infra.backups import KEPT_DAYS
+from sheethook.jobs.status_tab import QUIET_SWEEPS
 from sheethook.jobs.sweep.job import ROWS_A_SWEEP
-from tests.support.world import SWEEP, Call, World
+from tests.support.world import World
 
-HOUR, DAY, MONTH = 3600, 86_400, 30 * 86_400
-VOLUMES = {"400 a day": 12_000, "10,000 a day": 300_000, "a million a month": 1_000_000}
-
-# Assumed, since Google is not at hand: seconds that a call or a webhook takes, and bytes stored.
-CALL_SECONDS = {"sheets": 0.5, "firestore": 0.03, "tasks": 0.05}
-WEBHOOK_SECONDS = 0.2
-BODY_BYTES, ID_BYTES = 2_000, 1_000  # a body for 35 days; an id, with its index entries, for good
+DAY, MONTH = 86_400, 30 * 86_400
+DELAYS = (15, 60)
+TAB_ROWS = ROWS_A_SWEEP - 5_000  # a summary of a longer tab runs less often
+# Assumed: the least that a body takes, for 35 days; and an id, with its index entries, for good.
+BODY_BYTES, ID_BYTES = 2_000, 1_000
 
 # For us-central1: what is free in a month, and the price of each one more.
 PRICES = {
@@ -30,94 +32,133 @@ PRICES = {
     "task operation": (1_000_000, 0.40e-6),
 }
 
-Usage = dict[str, float]
+Items = dict[str, Usage]  # by what used it
+MakeEvent = Callable[[int], dict[str, Any]]
 
 
-class Meter:
-    """No two requests overlap here, so none shares an instance's time."""
+class Volume(NamedTuple):
+    """A month's events, and how many of them are played."""
 
-    def __init__(self, world: World) -> None:
-        self.world, self.used = world, Counter[str]()
-        self._theirs = 0.0
-        self._work: Callable[[bytes], int] = world.work
-        world.intercept, world.work = self._call, self._invoke
+    name: str
+    events: int
+    sample: int
 
-    def during(self, work: Callable[[], object]) -> Usage:
-        self.used, before = Counter(), self.world.firestore.operations.copy()
-        work()
-        return dict(self.used + (self.world.firestore.operations - before))
 
-    def traffic(self, a_month: int, seconds: float, first: int) -> None:
-        """At random times, which batches worst."""
-        world, random = self.world, Random(first)
-        at = world.clock.now()
-        end, sweep_at = at + seconds, at
-        for number in range(first, first + 10**6):
-            if (at := at + random.expovariate(a_month / MONTH)) >= end:
-                break
-            while sweep_at <= at:
-                self._until(sweep_at)
-                world.work(SWEEP)
-                sweep_at += world.config.tuning.sweep_seconds
-            self._until(at)
-            world.post(shop.event(number))
-            self.used.update({"request": 1, "millisecond": int(WEBHOOK_SECONDS * 1e3)})
-        self._until(end)
+VOLUMES = (
+    Volume("400 a day", 12_000, 30),
+    Volume("10,000 a day", 300_000, 300),
+    Volume("a million a month", 1_000_000, 400),
+)
 
-    def _until(self, moment: float) -> None:
-        self.world.run(moment - self.world.clock.now())
-        self.world.clock.time = max(self.world.clock.time, moment)
 
-    def _call(self, call: Call) -> Any:
-        self.used["task operation"] += call.service == "tasks"
-        self.used["batch"] += call.writes_rows and b"evt_" in call.request
-        self.world.clock.sleep(CALL_SECONDS[call.service])
-        began = time.process_time()
-        try:
-            return call.perform()
-        finally:
-            self._theirs += time.process_time() - began
+class Upkeep(NamedTuple):
+    """What is used apart from taking events in."""
 
-    def _invoke(self, body: bytes) -> int:
-        def elapsed() -> float:
-            return float(self.world.clock.now() + time.process_time() - self._theirs)
-
-        began, status = elapsed(), self._work(body)
-        billed = 100 * (1 + int((elapsed() - began) * 10))
-        self.used.update({"request": 1, "task operation": 1, "millisecond": billed})
-        return status
+    sweeps: Items  # in a month, with the jobs that they start
+    checking: Usage  # by one night's reconcile, for each row
+    dropping: Usage  # for each old body
 
 
 def measure() -> Iterator[str]:
-    for name, events in VOLUMES.items():
-        used = _month(events)
-        costs = {k: max(used[k] - free, 0) * price for k, (free, price) in PRICES.items()}
-        whole = sum(used[kind] * price for kind, (_, price) in PRICES.items())
-        yield f"{name}: ${sum(costs.values()):.2f}, or ${whole:.2f} with no free tier"
-        yield f"  each month's rows add {used['growth']:,.0f} vCPU-seconds to later reconciles"
-        yield f"  {used['batch']:>12,.0f} batch"
-        yield from (f"  {used[kind]:>12,.0f} {kind:15} ${costs[kind]:.2f}" for kind in PRICES)
+    upkeep = _upkeep()
+    for (size, event), delay in product(shop.SIZES.items(), DELAYS):
+        body_bytes = _body_bytes(event)
+        yield f"events of {size}, {body_bytes:,} bytes stored, max_delay_seconds = {delay}"
+        for volume in VOLUMES:
+            items = _traffic(volume, event, delay) | _upkeep_items(upkeep, volume, body_bytes)
+            yield from _report(volume, items)
 
 
-def _month(events: int) -> Usage:
-    """The second month, with no row archived. A summary of a longer tab runs less often."""
-    rows = min(events, ROWS_A_SWEEP - 5_000)
-    meter = Meter(world := steady.filled(rows, 'status_tab = "Status"\n'))
-    sample = DAY if events < 100_000 else 3 * HOUR
-    meter.traffic(events, HOUR / 2, 10**6)  # until the window has widened
-    live = meter.during(lambda: meter.traffic(events, sample, 2 * 10**6))
+def _report(volume: Volume, items: Items) -> Iterator[str]:
+    used = _sum(items.values())
+    bill = sum(max(used[kind] - free, 0) * price for kind, (free, price) in PRICES.items())
+    growth = _list_price(items["reconcile"]) / 1.5 + volume.events * ID_BYTES / 2**30 * 0.18
+    yield f"  {volume.name}: ${bill:.2f}, or ${_list_price(used):.2f} with no free tier"
+    yield "    " + ", ".join(f"{name} ${_list_price(one):.2f}" for name, one in items.items())
+    yield "    " + ", ".join(f"{used[kind]:,.0f} {kind}" for kind in ("batch", *PRICES))
+    yield f"    each later month adds ${growth:.2f} with no free tier"
+    yield f"    the backups hold {KEPT_DAYS * used['GiB stored']:.1f} GiB, which is not priced"
+
+
+def _list_price(used: Usage) -> float:
+    return sum(used.get(kind, 0) * price for kind, (_, price) in PRICES.items())
+
+
+def _traffic(volume: Volume, event: MakeEvent, delay: int) -> Items:
+    """Return what a month's webhooks and drains use. Events come at random, which batches worst."""
+    meter = Meter(World(f"{shop.CONFIG}[tuning]\nmax_delay_seconds = {delay}\n"))
+    random, numbers = Random(0), count()
+
+    def play(events: int) -> None:
+        began, seconds = meter.world.clock.now(), events * MONTH / volume.events
+        for after in sorted(random.uniform(0, seconds) for _ in range(events)):
+            meter.run_until(began + after)
+            meter.post(event(next(numbers)))
+        meter.run_until(began + seconds)
+
+    play(volume.sample // 4)  # until the tab is made, and the saved batches are spent
+    meter.read()
+    play(volume.sample)
+    return _all_scaled(meter.read(), volume.events / volume.sample)
+
+
+def _upkeep() -> Upkeep:
+    meter = Meter(world := steady.filled(TAB_ROWS, 'status_tab = "Status"\n'))
+    interval = world.config.tuning.sweep_seconds
+    for number in range(-1, QUIET_SWEEPS):  # each sweep finds a new row, and one on its way
+        if number == 0:
+            meter.read()  # the first has made the tabs
+        end = world.clock.now() + interval
+        meter.post(shop.event(TAB_ROWS + 1 + number))
+        world.schedule("sweep")
+        meter.run_until(end)
+    sweeps = _all_scaled(meter.read(), MONTH / interval / QUIET_SWEEPS)
+    del sweeps["webhooks"], sweeps["drain"]
+
+    def reconcile() -> Usage:
+        meter.read()
+        rows = world.run_job("reconcile").counts["checked"]
+        return _scaled(_sum(meter.read().values()), 1 / rows)
+
     world.deploy(shop.CONFIG)
-    world.run_job("reconcile")  # which first packs the register
-    rows = world.checkpoint("reconcile").counts["checked"]
-    night = meter.during(lambda: world.run_job("reconcile"))
+    reconcile()  # which first packs the register
+    checking = reconcile()
     world.clock.sleep(40 * DAY)
-    dropping = meter.during(lambda: world.run_job("reconcile"))
-    used = {
-        kind: live.get(kind, 0) * MONTH / sample
-        + 30 * night.get(kind, 0) * 1.5 * events / rows
-        + (dropping.get(kind, 0) - night.get(kind, 0)) * events / rows
-        for kind in (*PRICES, "millisecond", "batch")
+    return Upkeep(sweeps, checking, _sum([reconcile(), _scaled(checking, -1)]))
+
+
+def _upkeep_items(upkeep: Upkeep, volume: Volume, body_bytes: int) -> Items:
+    """Return the upkeep of the second month, in which no row is archived."""
+    stored = volume.events * (body_bytes * 35 / 30 + ID_BYTES * 2)
+    return upkeep.sweeps | {
+        "reconcile": _scaled(upkeep.checking, 30 * 1.5 * volume.events),
+        "dropping": _scaled(upkeep.dropping, volume.events),
+        "storage": {"GiB stored": stored / 2**30},
     }
-    used["vCPU-second"] = used["GiB-second"] = used["millisecond"] / 1e3
-    used["growth"] = 30 * night["millisecond"] / 1e3 * events / rows
-    return used | {"GiB stored": events * (BODY_BYTES * 35 / 30 + ID_BYTES * 2) / 2**30}
+
+
+def _body_bytes(event: MakeEvent) -> int:
+    """Return the mean size of a stored body, which is compressed, or the least that is assumed."""
+    world = World(shop.CONFIG)
+    for number in range(100):
+        world.post(event(number))
+    return max(round(mean(len(one["body"]) for one in world.documents("events"))), BODY_BYTES)
+
+
+def _all_scaled(items: Items, factor: float) -> Items:
+    return {name: _scaled(used, factor) for name, used in items.items()}
+
+
+def _scaled(used: Usage, factor: float) -> Usage:
+    """Return so many times the usage, with its time as that of one vCPU and one GiB."""
+    scaled = {kind: amount * factor for kind, amount in used.items()}
+    scaled["vCPU-second"] = scaled["GiB-second"] = scaled.get("millisecond", 0) / 1e3
+    return scaled
+
+
+def _sum(usages: Iterable[Usage]) -> Usage:
+    total: Usage = defaultdict(float)
+    for used in usages:
+        for kind, amount in used.items():
+            total[kind] += amount
+    return total

@@ -16,6 +16,7 @@ from tests.support.world import World
 
 DAY, MONTH = 86_400, 30 * 86_400
 DELAYS = (15, 60)
+MONTHS_OF_ROWS = 1.5  # in the tab, on an average night of the second month
 TAB_ROWS = ROWS_A_SWEEP - 5_000  # a summary of a longer tab runs less often
 # Assumed: the least that a body takes, for 35 days; and an id, with its index entries, for good.
 BODY_BYTES, ID_BYTES = 2_000, 1_000
@@ -54,7 +55,7 @@ VOLUMES = (
 class Upkeep(NamedTuple):
     """What is used apart from taking events in."""
 
-    sweeps: Items  # in a month, with the jobs that they start
+    fixed: Items  # in a month: the sweeps, the jobs that they start, and the nightly inspection
     checking: Usage  # by one night's reconcile, for each row
     dropping: Usage  # for each old body
 
@@ -72,7 +73,8 @@ def measure() -> Iterator[str]:
 def _report(volume: Volume, items: Items) -> Iterator[str]:
     used = _sum(items.values())
     bill = sum(max(used[kind] - free, 0) * price for kind, (free, price) in PRICES.items())
-    growth = _list_price(items["reconcile"]) / 1.5 + volume.events * ID_BYTES / 2**30 * 0.18
+    more_ids = {"GiB stored": volume.events * ID_BYTES / 2**30}
+    growth = _list_price(items["reconcile"]) / MONTHS_OF_ROWS + _list_price(more_ids)
     yield f"  {volume.name}: ${bill:.2f}, or ${_list_price(used):.2f} with no free tier"
     yield "    " + ", ".join(f"{name} ${_list_price(one):.2f}" for name, one in items.items())
     yield "    " + ", ".join(f"{used[kind]:,.0f} {kind}" for kind in ("batch", *PRICES))
@@ -112,26 +114,28 @@ def _upkeep() -> Upkeep:
         meter.post(shop.event(TAB_ROWS + 1 + number))
         world.schedule("sweep")
         meter.run_until(end)
-    sweeps = _all_scaled(meter.read(), MONTH / interval / QUIET_SWEEPS)
-    del sweeps["webhooks"], sweeps["drain"]
+    fixed = _all_scaled(meter.read(), MONTH / interval / QUIET_SWEEPS)
+    del fixed["webhooks"], fixed["drain"]
 
     def reconcile() -> Usage:
         meter.read()
         rows = world.run_job("reconcile").counts["checked"]
-        return _scaled(_sum(meter.read().values()), 1 / rows)
+        night = meter.read()
+        fixed["inspect"] = _scaled(night.pop("inspect"), 30)  # which samples 200 rows of any tab
+        return _scaled(_sum(night.values()), 1 / rows)
 
     world.deploy(shop.CONFIG)
     reconcile()  # which first packs the register
     checking = reconcile()
     world.clock.sleep(40 * DAY)
-    return Upkeep(sweeps, checking, _sum([reconcile(), _scaled(checking, -1)]))
+    return Upkeep(fixed, checking, _sum([reconcile(), _scaled(checking, -1)]))
 
 
 def _upkeep_items(upkeep: Upkeep, volume: Volume, body_bytes: int) -> Items:
     """Return the upkeep of the second month, in which no row is archived."""
     stored = volume.events * (body_bytes * 35 / 30 + ID_BYTES * 2)
-    return upkeep.sweeps | {
-        "reconcile": _scaled(upkeep.checking, 30 * 1.5 * volume.events),
+    return upkeep.fixed | {
+        "reconcile": _scaled(upkeep.checking, 30 * MONTHS_OF_ROWS * volume.events),
         "dropping": _scaled(upkeep.dropping, volume.events),
         "storage": {"GiB stored": stored / 2**30},
     }

@@ -250,12 +250,12 @@ def test_a_create_whose_reply_was_lost_still_counts_as_accepted(world):
     assert len(rows_after(world)) == 1
 
 
-def test_one_window_has_one_task_across_instances(world):
-    for number in range(20):
-        world.post({"id": number})
+def test_instances_share_the_task_of_a_window_after_one_each_at_once(world):
+    for instance in range(5):
+        for number in range(4):
+            world.post({"id": f"{instance}-{number}"})
         world.restart()
-        world.clock.sleep(0.4)
-    assert len(world.tasks) == 2
+    assert len(world.tasks) == 5 + 1
 
 
 @pytest.mark.parametrize("rescue", [World.sweep, lambda world: world.post({"id": 1})])

@@ -13,7 +13,8 @@ class Pace:
 
     Waiting on Sheets is most of the bill, and a batch of one event waits as long as one of many.
     So a job earns one batch in each `delay`. While it has any saved up, a lone event goes at once
-    and a burst waits for a `window`. With none left, every event waits for the `delay`.
+    and a burst waits for a `window`. With none left, every event waits for the `delay`,
+    until the traffic has paused for two of them.
     """
 
     def __init__(self, window: float, delay: float) -> None:
@@ -29,7 +30,7 @@ class Pace:
         with self._lock:
             is_alone = now - self._event_at >= min(LONE_SECONDS, self._window)
             self._event_at = now
-            if now < self._paid_at + self._delay:
+            if self._has_none_saved(now):
                 return self._delay
             return 0 if is_alone else self._window
 
@@ -40,4 +41,9 @@ class Pace:
                 return
             self.batch_at = max(self.batch_at, at)
             saved_since = at - SAVED_BATCHES * self._delay
-            self._paid_at = min(max(self._paid_at, saved_since) + self._delay, at)
+            self._paid_at = max(self._paid_at, saved_since) + self._delay
+            if self._has_none_saved(at):  # or each gap in steady traffic would buy an extra batch
+                self._paid_at = at + self._delay
+
+    def _has_none_saved(self, at: float) -> bool:
+        return at < self._paid_at + self._delay

@@ -22,6 +22,7 @@ from sheethook.store.fetch_queue import Waiting
 FEWEST_EVENTS = 32  # to read for a block, which is enough for the highest concurrency
 MOST_EVENTS = 500
 LOOKED_AT = 20  # of the events that are left waiting, to find those that fail alone
+SKEW_SECONDS = 0.05  # a new event is due even if the receiver's clock is this far ahead
 
 
 class Position(BaseModel):
@@ -58,7 +59,8 @@ class Fetch(Job):
         limit = read_cursor(cursor, Position).page
         if attempt.failures:  # an outage must not pay to read a whole page at every try
             limit = 2 * FAILURES_IN_A_ROW
-        due = fetch_queue.first(self.context.db, self.subject, limit, due_by=self.context.now())
+        due_by = self.context.now() + SKEW_SECONDS
+        due = fetch_queue.first(self.context.db, self.subject, limit, due_by=due_by)
         block = Block(self.context, *self._names)
         outcomes = block.run(due)
         self._store(outcomes)

@@ -148,7 +148,7 @@ def test_an_outage_or_a_bad_key_holds_nothing_and_opens_one_problem(api, answer,
     run_with_sweeps(world, 1)
     assert world.documents("problems") == [opened]
     assert (set(world.states().values()), world.problems()) == ({"fetching"}, [cause])
-    assert len(api.heard) < 300
+    assert len(api.heard) < 500  # 250 to 400, as the back-offs fall
 
     api.answer = fees
     run_with_sweeps(world, 1)
@@ -171,9 +171,9 @@ def test_a_failing_fetch_delays_neither_another_fetch_nor_an_event_with_none(api
     world.post(events(1))
     world.run(600)
     world.post(events(2, 1))
+    world.run(0)
+    assert "e2" in world.person.ids("Orders")
     world.run(6)
-    assert world.person.ids("Orders") == ["e2"]
-    world.run(10)
     assert (fee_by_id(world), world.problems()) == ({"e2": None, "e1": 1}, ["api_denied"])
 
 

@@ -254,3 +254,11 @@ def test_a_null_in_the_address_skips_the_fetch_and_a_missing_field_holds_the_eve
     world.run()
     assert (fee_by_id(world), len(api.heard)) == ({"paid": 7, "unpaid": None}, 1)
     assert world.states()["odd"] == "held"
+
+
+def test_a_lone_event_is_fetched_and_written_at_once(api):
+    api.answer = fees
+    world = shop(with_fees(api))
+    world.post(events(1, 1))
+    world.run(0)
+    assert fee_by_id(world) == {"e1": 1}

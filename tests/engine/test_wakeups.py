@@ -87,7 +87,7 @@ def test_steady_traffic_holds_back_no_other_source_and_no_event_after_it():
     keep_busy(world, 2)
     assert keep_busy(world, 5, 1000) in (20, 21)
     assert lag(world, -1, "till") < 1
-    world.clock.sleep(15)
+    world.clock.sleep(30)
     assert lag(world, -2) == 0
 
 

@@ -40,6 +40,9 @@ def _in_a_tab_of(rows: int) -> Iterator[str]:
     world.person.sort("Orders", 0)
     yield report("The first update after a sort", ours, version=2)
     yield report("The second", ours, version=3)
+    for number in range(ours + 1, ours + 201):
+        world.post(_event(number, version=1))
+    yield f"A batch of 200 updates there: {_cost(world, World.run)}"
 
 
 def _order(number: int) -> str:

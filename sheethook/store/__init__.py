@@ -9,6 +9,7 @@ sources        refusals.py       the latest requests that a source has refused
 tables         tables.py         the settings under which a table's rows were written
 keys, drafts   keys.py           what is known of one key, or a job's draft of that
 registers      register.py       a table's rollback log, with pages of entries beneath it
+positions      positions.py      where a long tab's ids were, with pages of their hashes beneath it
 wants          wants.py          hashes of what a table's waiting lookups want
 spreadsheets   writer_state.py   the writer's lease, open batch and markers (also known_tabs.py)
   plans        plans.py          beneath that, the plan of the open batch

@@ -218,6 +218,14 @@ def test_an_id_that_is_typed_over_another_is_known_after_reconcile():
     assert statuses(world, "later") == ["old"]
 
 
+def test_an_id_that_is_typed_over_another_is_known_to_an_import():
+    world = adopted(600, APPENDED)
+    world.person.type("Orders", "A302", [name(9_000)])
+    world.upload("Orders", f"ID,Status\n{name(9_000)},old\n{name(9_001)},new\n")
+    world.run()
+    assert [statuses(world, name(n)) for n in (9_000, 9_001)] == [["old"], ["new"]]
+
+
 @pytest.mark.parametrize("at", [2, 301, 602])
 def test_a_copy_of_a_row_is_updated_with_it(at):
     world = adopted(600)

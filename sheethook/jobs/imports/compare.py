@@ -110,6 +110,7 @@ class TabComparison:
 
     def sample(self) -> dict[str, list[Any]]:
         """Return the last few rows by id, other than those that came from a file with no ids."""
+        self.tab.positions.read_whole(self.reader)  # so the file's blocks miss no id typed before
         index = self.tab.finder.index(self.reader)
         ids = [row_id for row_id in index if not row_id.startswith(IMPORTED_ID)]
         return self.rows_with(ids[-SAMPLE_ROWS:])

@@ -58,7 +58,11 @@ def connect(port: int) -> HTTPConnection:
 
 
 def post(connection: HTTPConnection, body: object) -> None:
-    request = Request("", {"content-type": "application/json"}, json.dumps(body).encode())
+    post_bytes(connection, json.dumps(body).encode())
+
+
+def post_bytes(connection: HTTPConnection, body: bytes) -> None:
+    request = Request("", {"content-type": "application/json"}, body)
     signed = PROVIDERS["stripe"].schemes[0].sign(request, SECRET, time.time())
     connection.request("POST", "/hooks/shop", signed.body, dict(signed.headers))
     reply = connection.getresponse()

@@ -1,49 +1,79 @@
 """The receiver beside a bare function. The two take turns, and each figure is a median."""
 
+import json
 import time
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing
 from multiprocessing import get_context
+from operator import truediv
 from statistics import median, quantiles
+from typing import NamedTuple
 
 from bench import shop
-from bench.deployment import Google, connect, pinned_framework, post
+from bench.deployment import Function, Google, connect, pinned_framework, post, post_bytes
 
 SOURCES = {"sheethook": "main.py", "bare": "bench/bare.py"}
 CONNECTIONS, EACH, ROUNDS, STARTS = 16, 100, 7, 15
 
 
+class Turn(NamedTuple):
+    """What one turn of load measured. Times are in milliseconds, and CPU is for each webhook."""
+
+    rate: float
+    p99: float
+    cpu: float
+    stand_in_cpu: float
+
+
 def webhooks() -> Iterator[str]:
-    found: dict[str, list[tuple[float, float, float]]] = {name: [] for name in SOURCES}
+    for size in shop.SIZES:
+        medians = _medians(size)
+        for name, turn in medians.items():
+            yield (
+                f"{size}, {name}: {turn.rate:.0f} a second, p99 {turn.p99:.0f} ms, "
+                f"{turn.cpu:.2f} ms of CPU each and {turn.stand_in_cpu:.2f} in the stand-ins"
+            )
+        ratio = Turn(*map(truediv, medians["sheethook"], medians["bare"]))
+        yield f"{size}, ratio: {ratio.rate:.2f} a second, {ratio.p99:.2f} p99, {ratio.cpu:.2f} CPU"
+
+
+def _medians(size: str) -> dict[str, Turn]:
+    turns: dict[str, list[Turn]] = {name: [] for name in SOURCES}
     with (
         closing(Google()) as google,
         google.function("receive") as ours,
         google.function("receive", SOURCES["bare"]) as bare,
         ProcessPoolExecutor(1, get_context("spawn")) as senders,
     ):
-        for turn in range(ROUNDS + 1):
+        for number in range(ROUNDS + 1):
+            numbers = range(number * CONNECTIONS * EACH, (number + 1) * CONNECTIONS * EACH)
+            bodies = [json.dumps(shop.SIZES[size](one)).encode() for one in numbers]
             for name, function in zip(SOURCES, (ours, bare), strict=True):
-                before = function.cpu_seconds()
-                rate, p99 = senders.submit(_load, function.port, turn).result()
-                cpu = (function.cpu_seconds() - before) / (CONNECTIONS * EACH)
-                found[name] += [(rate, p99, cpu)] if turn else []  # the first warms up
-    medians = {name: list(map(median, zip(*runs, strict=True))) for name, runs in found.items()}
-    for name, (rate, p99, cpu) in medians.items():
-        yield f"{name}: {rate:.0f} a second, p99 {p99 * 1e3:.0f} ms, {cpu * 1e3:.2f} ms of CPU each"
-    rate, p99, cpu = (a / b for a, b in zip(*medians.values(), strict=True))
-    yield f"ratio: {rate:.2f} a second, {p99:.2f} p99, {cpu:.2f} CPU"
+                turns[name].append(_turn(senders, function, bodies))
+    medians = {}
+    for name, (_warming_up, *measured) in turns.items():
+        medians[name] = Turn(*map(median, zip(*measured, strict=True)))
+    return medians
 
 
-def _load(port: int, turn: int) -> tuple[float, float]:
+def _turn(senders: Executor, function: Function, bodies: list[bytes]) -> Turn:
+    cpu, stand_in_cpu = function.cpu_seconds(), time.process_time()
+    rate, p99 = senders.submit(_load, function.port, bodies).result()
+    cpu = (function.cpu_seconds() - cpu) / len(bodies)
+    stand_in_cpu = (time.process_time() - stand_in_cpu) / len(bodies)
+    return Turn(rate, p99 * 1e3, cpu * 1e3, stand_in_cpu * 1e3)
+
+
+def _load(port: int, bodies: list[bytes]) -> tuple[float, float]:
     """From another process than the stand-ins', so that neither waits on the other's threads."""
 
     def sender(number: int) -> list[float]:
-        times, first = [], (turn * CONNECTIONS + number) * EACH
+        times = []
         with closing(connect(port)) as connection:
-            for body in map(shop.event, range(first, first + EACH)):
+            for body in bodies[number::CONNECTIONS]:
                 sent = time.perf_counter()
-                post(connection, body)
+                post_bytes(connection, body)
                 times.append(time.perf_counter() - sent)
         return times
 

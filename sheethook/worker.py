@@ -27,12 +27,11 @@ from sheethook.engine.wakeups import Wakeups
 from sheethook.errors import NeedsPerson, TryLater, Wait
 from sheethook.logs import log
 from sheethook.senders.http_messages import Reply, json_reply, unavailable
+from sheethook.sheet.quota import Quota
 from sheethook.sheet.writer import Writer
 from sheethook.store import doctor
 from sheethook.store.events import Events
 from sheethook.store.tokens import StoredTokens
-
-QUIET_WINDOWS = 3  # with no batch of events, after which long jobs may use more of the quota
 
 
 class Task(BaseModel):
@@ -124,7 +123,7 @@ class Worker:
         if name not in self._jobs:
             kind, subject, dry_run = self._configured[name]
             job_class = resolve_name(f"sheethook.jobs.{kind.job_class}")
-            context = self._context if kind.live else self._long_context
+            context = self._context if kind.live else self._long_context(name)
             self._jobs[name] = job_class(context, name, subject, dry_run)
         return self._jobs[name]
 
@@ -133,8 +132,15 @@ class Worker:
         return kinds.configured(self.config)
 
     @cached_property
+    def _quota(self) -> Quota:
+        limit = self.environ.get("SHEETHOOK_SHEETS_QUOTA") or self.config.tuning.sheets_quota
+        return Quota(self.clock, int(limit))
+
+    @cached_property
     def _writer(self) -> Writer:
-        return Writer(self.db, self.sheets, self.clock, self.random, self.config.tuning)
+        """The writer of whoever takes no turns at the quota. Its calls are still counted."""
+        sheets = self.sheets.with_call_hook(self._quota.share("", is_live=False).spend)
+        return Writer(self.db, sheets, self.clock, self.random, self.config.tuning)
 
     @cached_property
     def _runner(self) -> Runner:
@@ -149,22 +155,21 @@ class Worker:
         tokens = StoredTokens(self.db, self.clock, self.random, self.config.tuning.lease_seconds)
         apis = Apis(self.config.auth, self.environ, self.http, tokens)
         return JobContext(
-            self.config, self.folder, self.environ, events, self._writer, control, apis, self.drive
+            self.config,
+            self.folder,
+            self.environ,
+            events,
+            self._writer,
+            self._quota,
+            control,
+            apis,
+            self.drive,
         )
 
-    @cached_property
-    def _long_context(self) -> JobContext:
-        """The context of the long jobs, which all draw on one quota share."""
-        return replace(self._context, writer=self._writer.for_long_jobs(self._is_quiet))
-
-    def _is_quiet(self) -> bool:
-        """Say whether no source has had events for its tables lately, on any instance."""
-        lately = self.clock.now() - QUIET_WINDOWS * self.config.tuning.window_seconds
-        for source in self.config.sources:
-            drain = self._runner.checkpoints.read(kinds.drain_job(source)).state
-            if drain.running or drain.updated_at > lately:
-                return False
-        return True
+    def _long_context(self, job: str) -> JobContext:
+        """Return the context of a long job, whose writer has the job's share of the quota."""
+        share = self._quota.share(job, is_live=False)
+        return replace(self._context, writer=self._writer.for_share(share))
 
 
 class _Unknown(Job):

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 MAX_TASK_SECONDS = 1800
 CHARACTER_LIMIT = 150_000_000
+SHEETS_QUOTA = 60
 DELAY_SECONDS = 15
 DELAY_WINDOWS = 3
 
@@ -25,10 +26,14 @@ class Tuning(BaseModel):
     retention_days: float = Field(default=35, ge=0)
     # The most cells that Google allows in a spreadsheet. It is a setting because no call gives it.
     cell_limit: int = Field(default=20_000_000, gt=0)
-    # The next three are left out of the configuration's fingerprint unless they are set.
+    # The next four are left out of the configuration's fingerprint unless they are set.
     # About how many characters a spreadsheet's cells can hold. Google does not state it.
     character_limit: int = Field(
         default=CHARACTER_LIMIT, gt=0, exclude_if=lambda limit: limit == CHARACTER_LIMIT
+    )
+    # The reads, and the writes, that Google allows one account a minute. No call gives it either.
+    sheets_quota: int = Field(
+        default=SHEETS_QUOTA, ge=0, exclude_if=lambda limit: limit == SHEETS_QUOTA
     )
     # The timeout of a Sheets call, for a slow spreadsheet. Google itself gives up after 180 s.
     chosen_call_seconds: float | None = Field(

@@ -16,6 +16,7 @@ from sheethook.engine.checkpoints import Checkpoints
 from sheethook.engine.control import Control
 from sheethook.engine.job import Attempt
 from sheethook.engine.problems import Problems
+from sheethook.sheet.quota import Quota
 from sheethook.sheet.writer import Writer, WriterSession
 from sheethook.store.events import Events
 from sheethook.store.reports import Report
@@ -30,6 +31,7 @@ class JobContext:
     environ: Mapping[str, str]
     events: Events
     writer: Writer  # a long job's keeps to its quota share
+    quota: Quota
     control: Control
     apis: Apis
     drive: Drive

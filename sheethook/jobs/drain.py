@@ -10,12 +10,13 @@ from pydantic import BaseModel, Field, NonNegativeInt
 from sheethook.cloud.firestore import Change
 from sheethook.engine.feed import Feed
 from sheethook.engine.job import Attempt, Cursor, Job, Step, cursor_of, read_cursor
-from sheethook.errors import Refused
-from sheethook.intake.fetches import next_fetch
+from sheethook.errors import Refused, TryLater, Wait
 from sheethook.jobs.arrays import ArraySplitter
+from sheethook.jobs.neighbours import joining, missing_fetch, neighbours_of
 from sheethook.jobs.push import immediate
 from sheethook.logs import log
 from sheethook.senders.bodies import Unreadable
+from sheethook.sheet.quota import QuotaShare
 from sheethook.sheet.writer import WriterSession
 from sheethook.store import documents, fetch_queue
 from sheethook.store.chunks import Damaged
@@ -26,6 +27,7 @@ from sheethook.tables.batch import BatchBuilder
 from sheethook.tables.settings_changes import current_records
 
 BATCH_EVENTS = 2_500
+SHARED_TRIES = 2  # after so many failures in a row a drain goes alone, since a neighbour may be why
 
 Record = Callable[[list[Change]], object]  # makes changes to events that have no part in a batch
 
@@ -85,13 +87,52 @@ class Drain(Job):
     def step(self, cursor: Cursor, attempt: Attempt) -> Step:
         """Write one batch of the oldest pending events."""
         position = read_cursor(cursor, Position)
-        tables = self.context.config.tables_of(self.subject)
-        if not tables:
+        if not self.context.config.tables_of(self.subject):
             return self._without_tables()
         if position.backlog:
             self.context.writer.give_way()
-        spreadsheet = self.context.config.spreadsheet_of(self.subject)
-        with self.context.writer.lease(spreadsheet, attempt.deadline) as session:
+        neighbours = neighbours_of(self.context.config, self.subject)
+        is_in_trouble = attempt.parked or attempt.failures >= SHARED_TRIES
+        if neighbours and self.context.quota.is_busy and not (position.backlog or is_in_trouble):
+            return self._with_neighbours(neighbours, attempt)
+        share = self.context.quota.share(self.name, is_live=True)
+        with share.turn():
+            return self._drain(share, position, attempt, neighbours=[])
+
+    def _with_neighbours(self, neighbours: list[str], attempt: Attempt) -> Step:
+        """Write a batch for all of the spreadsheet's sources, in the turn that they share.
+
+        If that leaves events of this source, it goes on alone, in turns of its own.
+        """
+        share = self.context.quota.share(self._spreadsheet, is_live=True)
+        oldest = self.context.events.oldest_pending(self.subject)
+        if oldest is None:
+            return Step(None)
+        if oldest < share.served_at:
+            return Step(_next())
+        try:
+            with share.turn():
+                return self._drain(share, Position(), attempt, neighbours)
+        except (Wait, TryLater):
+            raise
+        except Exception as error:  # whoever is at fault meets it again alone, and reports it
+            log.warning("shared_batch_failed", source=self.subject, error=type(error).__name__)
+            share.served_at = self.context.now()
+            return Step(_next())
+
+    @property
+    def _spreadsheet(self) -> str:
+        return self.context.config.spreadsheet_of(self.subject)
+
+    def _drain(
+        self, share: QuotaShare, position: Position, attempt: Attempt, neighbours: list[str]
+    ) -> Step:
+        """Take the spreadsheet's lease, read the oldest pending events, and do what they need."""
+        tables = []
+        for source in (self.subject, *neighbours):
+            tables += self.context.config.tables_of(source)
+        writer = self.context.writer.for_share(share)
+        with writer.lease(self._spreadsheet, attempt.deadline) as session:
             lists = [title for table in tables for title in table.lists]
             labels = [table.label for table in tables]
             session.focus_on_tables(labels, also=lists)
@@ -100,6 +141,7 @@ class Drain(Job):
             if attempt.failures:
                 session.read_layout()
             limit = 1 if attempt.parked else position.limit
+            read_at = self.context.now()
             page, more = self.context.events.pending(self.subject, limit)
             if not page:
                 return Step(None)
@@ -107,7 +149,13 @@ class Drain(Job):
                 return self._split(_recording_in(session), page[0])
             if self._send_to_fetches(_recording_in(session), page):
                 return Step(_next(page=position.page))
-            return self._batch(session, page, position.suspects, more=more)
+            theirs = [] if more else joining(self.context, neighbours)
+            if theirs:
+                step = self._shared_batch(session, page, theirs)
+            else:
+                step = self._batch(session, page, position.suspects, more=more)
+        share.served_at = read_at
+        return step
 
     def _without_tables(self) -> Step:
         """End the pending events of a source that has only messages. That needs no spreadsheet."""
@@ -128,7 +176,7 @@ class Drain(Job):
         changes = []
         fetches = set()
         for stored in page:
-            if fetch := self._missing_fetch(stored):
+            if fetch := missing_fetch(self.context, stored):
                 changes.append(fetch_queue.joined(stored, fetch))
                 fetches.add(fetch)
         if changes:
@@ -136,30 +184,38 @@ class Drain(Job):
             Feed(self.context, self.subject).wake(fetches)
         return bool(changes)
 
-    def _missing_fetch(self, stored: StoredEvent) -> str | None:
-        source = self.context.config.sources[self.subject]
-        if not source.fetch or stored.is_array or stored.is_imported or stored.is_removal:
-            return None
-        try:
-            return next_fetch(source, self.context.events.open(stored, source.sender))
-        except (Damaged, Unreadable):  # for which its batch holds it
-            return None
+    def _build(
+        self, session: WriterSession, page: list[StoredEvent]
+    ) -> tuple[BatchBuilder, list[StoredEvent]]:
+        """Return a batch of as many of the page's events as fit, and those events."""
+        config = self.context.config
+        events = self.context.events
+        records = {}
+        for source in sorted({stored.source for stored in page}):
+            records |= current_records(config, events, session, source)
+        builder = BatchBuilder(config, self._spreadsheet, events, session, records)
+        taken = builder.take(page)
+        waiting_lookups.record(self.context, session, builder.asker)
+        immediate.announce(self.context, self._spreadsheet, builder.tabs)
+        return builder, taken
+
+    def _shared_batch(
+        self, session: WriterSession, own: list[StoredEvent], theirs: list[StoredEvent]
+    ) -> Step:
+        """Write this source's events, and as many of its neighbours' as then fit."""
+        builder, taken = self._build(session, own + theirs)
+        counts = self._write(builder, taken)
+        return Step(_next() if len(taken) < len(own) else None, counts)
 
     def _batch(
         self, session: WriterSession, page: list[StoredEvent], suspects: int, *, more: bool
     ) -> Step:
         """Write as many of the page's events as fit in a batch, and say how to go on."""
-        config = self.context.config
-        events = self.context.events
-        records = current_records(config, events, session, self.subject)
-        builder = BatchBuilder(config, self.subject, events, session, records)
-        taken = builder.take(page)
-        waiting_lookups.record(self.context, session, builder.asker)
-        immediate.announce(self.context, config.spreadsheet_of(self.subject), builder.tabs)
+        builder, taken = self._build(session, page)
         if suspects == 1:
             return Step(_next(), self._write_suspect(session, builder, taken[0]))
         try:
-            counts = self._write(builder)
+            counts = self._write(builder, taken)
         except Refused:
             log.warning("batch_refused", source=self.subject, events=len(taken))
             return Step(_next(suspects=len(taken)))
@@ -170,12 +226,13 @@ class Drain(Job):
         suspects_left = max(suspects - len(taken), 0)
         return Step(_next(page=room, suspects=suspects_left), counts)
 
-    def _write(self, builder: BatchBuilder) -> Counter[str]:
+    def _write(self, builder: BatchBuilder, taken: list[StoredEvent]) -> Counter[str]:
         """Write the batch, and return how many of its events ended in each state."""
         builder.apply_updates()
         builder.insert()
-        for path in builder.held:
-            log.warning("event_held", source=self.subject, document=path)
+        for stored in taken:
+            if stored.path in builder.held:
+                log.warning("event_held", source=stored.source, document=stored.path)
         return builder.counts
 
     def _write_suspect(
@@ -187,7 +244,7 @@ class Drain(Job):
         """
         session.write(builder.trial())
         try:
-            return self._write(builder)
+            return self._write(builder, [suspect])
         except Refused as refusal:
             reason = f"Sheets refused its row: {refusal.detail}"
             return self._hold(_recording_in(session), suspect, reason)

@@ -76,6 +76,9 @@ class Stack:
             worker_port = self._serve(_function("work"), ports[2])
             self.environ = _environ(rpc_port, sheets_port, worker_port)
             os.environ.update(self.environ, SHEETHOOK_CELL_LIMIT=str(cell_limit))
+            # The quota is the stand-in's, so it says nothing of a service that takes its place.
+            is_used = self.environ["SHEETS_EMULATOR_HOST"] == f"{LOOPBACK}:{sheets_port}"
+            os.environ["SHEETHOOK_SHEETS_QUOTA"] = str(quota if is_used else 0)
             self.receiver_url = _url(self._serve(_function("receive"), ports[0]))
             self.sheets_url = _url(sheets_port)
             dispatcher = Dispatcher(clock, [tasks, _schedules(config, worker_port)], worker_port)

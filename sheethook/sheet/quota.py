@@ -1,67 +1,223 @@
-"""Keeps long jobs to a share of the Sheets quota, so that live events always have the rest.
+"""Shares the Sheets quota out in turns, so that its users neither collide nor starve.
 
 One account may make 60 reads and 60 writes a minute.
 https://developers.google.com/workspace/sheets/api/limits
+
+A turn is one batch of a drain, or one block of a long job. It is expected to make as many calls as
+its last did. While the quota has room it starts at once, and otherwise turns go in the order in
+which they were asked for. Each instance counts its own calls, in memory. So this is only an
+estimate, and a 429 is still met with a back-off.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import math
+import threading
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from sheethook.clock import Clock
-from sheethook.errors import Wait
+from sheethook.errors import TryLater, Wait
 
-BURST = 15  # calls that need no wait
-WINDOWS_PER_CALL = 0.6  # after those; by default that is 20 calls of a minute's 60
-# While no events are coming: by default 34 reads and 34 writes a minute. With the burst, that
-# leaves room for the first batches of any that then come.
-WINDOWS_PER_QUIET_CALL = 0.35
+WAITING = "waiting for its turn at the Sheets quota"
+MINUTE = 60
+# Drains spread their calls over so many parts of a minute. If they spent its quota at once, every
+# row would wait for the rest of it.
+PARTS = 4
+# Long jobs may fill the quota to this share, which leaves room for events that are yet to come.
+LONG_CEILING = 0.8
+LONG_FLOOR = 0.1  # the share that they get however busy the drains are
+BUSY = 0.25  # the share from which the drains' calls are worth saving
+EXPECTED_SECONDS = 10  # for which room is kept for a turn, once it is due or has begun
+ASK_AGAIN_SECONDS = 15  # at the latest, since the turns ahead may cost less than expected
+SLEEP_SECONDS = 1  # at most, since a sleep is billed, and a wait in the queue is not
 
-
-@dataclass
-class _Ration:
-    """Calls at a steady rate, after a burst."""
-
-    seconds_per_call: float
-    paid_at: float = 0  # when the calls so far will fit in that rate
-
-    def spend(self, now: float) -> None:
-        saved_up_since = now - BURST * self.seconds_per_call
-        self.paid_at = max(self.paid_at, saved_up_since) + self.seconds_per_call
+KINDS = ("read", "write")  # each has a quota of its own
+Calls = Counter[str]  # by kind
 
 
+class _Call(NamedTuple):
+    at: float
+    kind: str
+    share: "QuotaShare"
+
+
+class Quota:
+    """The quota of so many reads, and as many writes, a minute. A limit of 0 rations nothing."""
+
+    def __init__(self, clock: Clock, limit: int) -> None:
+        self.clock = clock
+        self._limit = limit
+        self._lock = threading.Lock()
+        self._calls: deque[_Call] = deque()  # of the last minute
+        self._shares: dict[str, QuotaShare] = {}
+
+    def share(self, name: str, *, is_live: bool) -> "QuotaShare":
+        """Return the share of this name, which has one place in the line."""
+        with self._lock:
+            return self._shares.setdefault(name, QuotaShare(self, is_live))
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether the drains have lately used much of the quota."""
+        with self._lock:
+            live = Counter(call.kind for call in self._latest() if call.share.is_live)
+        return 0 < BUSY * self._limit <= max(live.values(), default=0)
+
+    def count(self, share: "QuotaShare", kind: str) -> None:
+        """Count one call to Sheets."""
+        with self._lock:
+            self._latest().append(_Call(self.clock.now(), kind, share))
+            share.spent[kind] += 1
+
+    def ask(self, share: "QuotaShare") -> float:
+        """Begin a share's turn and return 0, or else return the seconds until it should ask again.
+
+        A long job joins the line only once its turn fits in what the drains leave.
+        """
+        if not self._limit:
+            return 0
+        with self._lock:
+            now = self.clock.now()
+            if share.asked_at is None:
+                share.wanted = share.usual_calls()
+                if not share.is_live and (wait := self._fit_in_what_is_left(share, now)):
+                    return min(wait, ASK_AGAIN_SECONDS)
+                share.asked_at = now
+            wait = min(self._wait_in_line(share, now), ASK_AGAIN_SECONDS)
+            share.due_at = now + wait
+            if not wait:
+                share.begin_turn(now)
+            return wait
+
+    def _fit_in_what_is_left(self, share: "QuotaShare", now: float) -> float:
+        """Cut a long job's claim to what long jobs may use. Return the wait until that is free."""
+        others = [one for one in self._shares.values() if not one.is_live and one is not share]
+        wait = 0.0
+        for kind in +share.wanted:
+            calls = [call for call in self._latest() if call.kind == kind]
+            times = [call.at for call in calls if not call.share.is_live]
+            left = LONG_CEILING * self._limit - (len(calls) - len(times))
+            allowed = math.ceil(max(left, LONG_FLOOR * self._limit))
+            share.wanted[kind] = min(share.wanted[kind], allowed)
+            coming = sum(one.claim(now)[kind] for one in others) + share.wanted[kind]
+            wait = max(wait, _wait_for_room(times, coming, allowed, MINUTE, now))
+        return wait
+
+    def _wait_in_line(self, share: "QuotaShare", now: float) -> float:
+        """Return the seconds until there is room for a share's turn, and for those ahead of it."""
+        ahead: Calls = Counter()
+        live_ahead: Calls = Counter()
+        for other in self._shares.values():
+            if other is not share:
+                claim = other.claim(now, asked_before=share.asked_at or now)
+                ahead += claim
+                if other.is_live:
+                    live_ahead += claim
+
+        wait = 0.0
+        for kind, wanted in (+share.wanted).items():
+            calls = [call for call in self._latest() if call.kind == kind]
+            coming = ahead[kind] + min(wanted, self._limit)
+            times = [call.at for call in calls]
+            wait = max(wait, _wait_for_room(times, coming, self._limit, MINUTE, now))
+            if share.is_live:  # it never waits for itself here, so a lone backlog runs freely
+                times = [one.at for one in calls if one.share.is_live and one.share is not share]
+                part = math.ceil(self._limit / PARTS)
+                coming = live_ahead[kind] + 1
+                wait = max(wait, _wait_for_room(times, coming, part, MINUTE / PARTS, now))
+        return wait
+
+    def _latest(self) -> deque[_Call]:
+        """Return the calls of the last minute, and forget the older ones."""
+        while self._calls and self._calls[0].at <= self.clock.now() - MINUTE:
+            self._calls.popleft()
+        return self._calls
+
+
+def _wait_for_room(
+    times: Sequence[float], coming: int, limit: int, period: float, now: float
+) -> float:
+    """Return the seconds until so many more calls can have been made, at `limit` in any period."""
+    periods, place = divmod(coming - 1, limit)
+    in_the_way = limit - place  # counted from the latest call
+    wait = 0.0
+    if in_the_way <= len(times):
+        wait = max(times[-in_the_way] + period - now, 0)
+    return wait + periods * period
+
+
+@dataclass(eq=False)
 class QuotaShare:
-    """The part of the quota that long jobs may use. Each instance counts its own calls.
+    """One user of the quota: a long job, a drain, or the drains that share a spreadsheet."""
 
-    `is_quiet` says that no events are coming. It is asked only when a job would have to wait.
-    """
-
-    def __init__(self, clock: Clock, window_seconds: float, is_quiet: Callable[[], bool]) -> None:
-        self._clock = clock
-        self._window = window_seconds
-        self._is_quiet = is_quiet
-        self._beside_events = _Ration(WINDOWS_PER_CALL * window_seconds)
-        self._quiet_reads = _Ration(WINDOWS_PER_QUIET_CALL * window_seconds)
-        self._quiet_writes = _Ration(WINDOWS_PER_QUIET_CALL * window_seconds)
+    quota: Quota
+    is_live: bool
+    asked_at: float | None = None  # its place in the line, if it has one
+    due_at: float = 0  # when it was told to ask again
+    wanted: Calls = field(default_factory=Counter)  # by the turn that it has asked for
+    began_at: float = 0  # its latest turn
+    granted: Calls = field(default_factory=lambda: Counter(KINDS))  # to that turn
+    spent: Calls = field(default_factory=Counter)  # since that turn began
+    served_at: float = 0  # a turn that began then has taken the events of all who share it
 
     def spend(self, is_write: bool) -> None:
         """Count one call to Sheets."""
-        now = self._clock.now()
-        self._beside_events.spend(now)
-        if is_write:
-            self._quiet_writes.spend(now)
-        else:
-            self._quiet_reads.spend(now)
+        self.quota.count(self, "write" if is_write else "read")
 
-    def pay(self) -> None:
-        """Sleep until the calls so far fit in the share, or raise Wait if that would take long.
+    def take_turn(self, patience: float = SLEEP_SECONDS) -> None:
+        """Begin a turn, or raise Wait if that would take more than so many seconds.
 
-        It must be called with no lease held.
+        It must be called with no spreadsheet's lease held.
         """
-        now = self._clock.now()
-        ration = self._beside_events
-        if ration.paid_at > now and self._is_quiet():
-            ration.paid_at = max(self._quiet_reads.paid_at, self._quiet_writes.paid_at, now)
-        owed = ration.paid_at - now
-        if owed > self._window / 5:  # a sleep is billed, and a wait in the queue is not
-            raise Wait("leaving the Sheets quota to live events", ration.paid_at)
-        self._clock.sleep(max(owed, 0))
+        clock = self.quota.clock
+        give_up = clock.now() + patience
+        while wait := self.quota.ask(self):
+            if clock.now() + wait > give_up:
+                raise Wait(WAITING, clock.now() + wait)
+            clock.sleep(wait + 0.01)
+
+    @contextmanager
+    def turn(self, patience: float = SLEEP_SECONDS) -> Iterator[None]:
+        """Take a turn, and at its end free the room that was kept for it.
+
+        A turn that a passing failure cuts short keeps its place in the line.
+        """
+        place = self.asked_at or self.quota.clock.now()
+        self.take_turn(patience)
+        try:
+            yield
+        except TryLater:
+            self.asked_at = place
+            raise
+        finally:
+            self.began_at = 0
+
+    def usual_calls(self) -> Calls:
+        """Return the calls of its latest turn, which may still be under way."""
+        if self._is_in_turn(self.quota.clock.now()):
+            return self.spent | self.granted
+        return (self.spent or self.granted).copy()
+
+    def begin_turn(self, now: float) -> None:
+        self.asked_at = None
+        self.began_at = now
+        self.granted = self.wanted
+        self.spent = Counter()
+
+    def claim(self, now: float, asked_before: float = math.inf) -> Calls:
+        """Return the calls to keep room for: the rest of its turn, and the turn that it awaits.
+
+        One that is overdue keeps its place in the line, but holds nobody up.
+        """
+        calls: Calls = Counter()
+        if self._is_in_turn(now):
+            calls += self.granted - self.spent
+        is_ahead = self.asked_at is not None and self.asked_at < asked_before
+        if is_ahead and now < self.due_at + EXPECTED_SECONDS:
+            calls += self.wanted
+        return calls
+
+    def _is_in_turn(self, now: float) -> bool:
+        return now < self.began_at + EXPECTED_SECONDS

@@ -25,7 +25,7 @@ Sheets may work on a request for up to 180 seconds:
 https://developers.google.com/workspace/sheets/api/limits
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from random import Random
@@ -87,12 +87,9 @@ class Writer:
     tuning: Tuning
     quota_share: QuotaShare | None = None
 
-    def for_long_jobs(self, is_quiet: Callable[[], bool]) -> "Writer":
-        """Return a writer that also leaves most of the quota to live events when it gives way."""
-        quota_share = QuotaShare(self.clock, self.tuning.window_seconds, is_quiet)
-        return replace(
-            self, sheets=self.sheets.with_call_hook(quota_share.spend), quota_share=quota_share
-        )
+    def for_share(self, share: QuotaShare) -> "Writer":
+        """Return a writer whose calls count against a share, and which gives way for its turn."""
+        return replace(self, sheets=self.sheets.with_call_hook(share.spend), quota_share=share)
 
     @contextmanager
     def lease(self, spreadsheet: str, deadline: float) -> Iterator["WriterSession"]:
@@ -127,7 +124,7 @@ class Writer:
     def give_way(self) -> None:
         """Leave the lease free between two batches, for long enough that a waiter gets it."""
         if self.quota_share:
-            self.quota_share.pay()
+            self.quota_share.take_turn()
         self.clock.sleep(1.5 * POLL_SECONDS)
 
     def _take(self, lease: Lease[WriterState]) -> None:

@@ -107,12 +107,15 @@ class _Upserts:
 
 
 class BatchBuilder:
-    """Builds and writes one batch of a source's events, under the spreadsheet's lease."""
+    """Builds and writes one batch of events, under their spreadsheet's lease.
+
+    `records` are those of every table that the events' sources feed.
+    """
 
     def __init__(
         self,
         config: Config,
-        source: str,
+        spreadsheet: str,
         events: Events,
         session: WriterSession,
         records: Mapping[str, TableRecord],
@@ -120,13 +123,12 @@ class BatchBuilder:
         self._config = config
         self._events = events
         self._session = session
-        self.asker = Asker(LookupTabs(config, session, config.spreadsheet_of(source)).list_for)
+        self.asker = Asker(LookupTabs(config, session, spreadsheet).list_for)
         self._upserts = _Upserts(config, events.db, session)
         load_tab = self._upserts.load_tab
         self._contributions = ContributionMaker(config, events, records, load_tab, self.asker)
         self._keepers = {
-            table.name: RecordKeeper(table, records[table.name])
-            for table in config.tables_of(source)
+            name: RecordKeeper(config.tables[name], record) for name, record in records.items()
         }
         self._planned: list[Insert] = []  # one for each tab whose updates are applied
         self._outcomes: list[Change] = []  # each moves one event out of the pending state

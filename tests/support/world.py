@@ -108,7 +108,7 @@ class World:
         self.folder = folder
         self.clock = clock or ManualClock()
         self.random = Random(0)
-        self.environ = {"SECRET": SECRET}
+        self.environ = {"SECRET": SECRET, "SHEETHOOK_SHEETS_QUOTA": str(quota)}
         self.certificates, self.fetched = {}, []
         self.intercept = lambda call: call.perform()
         self.firestore = Firestore(self.clock, INDEXES)

@@ -5,7 +5,8 @@ from contextlib import suppress
 
 from sheethook.cloud.sheets import Json
 from sheethook.engine.context import JobContext
-from sheethook.errors import Moved, NeedsPerson, TryLater
+from sheethook.engine.kinds import SWEEP
+from sheethook.errors import Moved, NeedsPerson, TryLater, Wait
 from sheethook.sheet import batch_requests, filters, totals
 from sheethook.sheet.layout import LAYOUT_FIELDS, Layout, Tab
 from sheethook.sheet.placement import after_records
@@ -27,10 +28,17 @@ Cells = dict[int, dict[int, Json]]  # by row and column
 def check_formulas(context: JobContext, problems: list[Problem]) -> None:
     """Open and clear these problems for each spreadsheet. One that cannot be read is left as it is.
 
-    It only reads, so it takes no lease.
+    It only reads, so it takes no lease. If the quota has no room for all of them, a later sweep
+    gets to the others, since their order is random.
     """
-    since = context.now() - RECENT_SWEEPS * context.config.tuning.sweep_seconds
-    for state in writer_state.states(context.db):
+    tuning = context.config.tuning
+    since = context.now() - RECENT_SWEEPS * tuning.sweep_seconds
+    give_up = context.now() + tuning.call_seconds
+    share = context.quota.share(SWEEP, is_live=False)
+    sheets = context.writer.for_share(share).sheets
+    states = list(writer_state.states(context.db))
+    context.random.shuffle(states)
+    for state in states:
         if state.size is None or state.size[0] not in context.config.spreadsheets:
             continue
         spreadsheet = state.size[0]
@@ -38,8 +46,8 @@ def check_formulas(context: JobContext, problems: list[Problem]) -> None:
         tabs = [tab for tab in state.tabs if was_open or tab.written_at > since]
         if not tabs:
             continue
-        with suppress(NeedsPerson, TryLater):
-            found = _FormulaCheck(context, spreadsheet).run(tabs)
+        with suppress(NeedsPerson, TryLater, Wait), share.turn(give_up - context.now()):
+            found = _FormulaCheck(context, SheetReader(sheets, spreadsheet)).run(tabs)
             for problem in found.values():
                 context.problems.open(spreadsheet, problem)
             for cause in was_open - found.keys():
@@ -49,9 +57,9 @@ def check_formulas(context: JobContext, problems: list[Problem]) -> None:
 class _FormulaCheck:
     """One look at one spreadsheet."""
 
-    def __init__(self, context: JobContext, spreadsheet: str) -> None:
+    def __init__(self, context: JobContext, reader: SheetReader) -> None:
         self._tables = context.config.tables
-        self._reader = SheetReader(context.writer.sheets, spreadsheet)
+        self._reader = reader
 
     def run(self, known: list[KnownTab]) -> dict[str, NeedsPerson]:
         """Return the first problem of each cause."""

@@ -5,6 +5,7 @@ import re
 from decimal import Decimal
 from typing import Any, NoReturn
 
+import orjson
 import simplejson
 
 # Arithmetic on a number longer than this, or with a longer exponent, could take minutes, and no
@@ -39,6 +40,14 @@ def dumps(value: Any, *, ascii_only: bool = False, sort_keys: bool = False) -> s
     return simplejson.dumps(
         value, use_decimal=True, separators=(",", ":"), ensure_ascii=ascii_only, sort_keys=sort_keys
     )
+
+
+def canonical(value: Any) -> str:
+    """Return parsed JSON as `dumps` gives it with sorted keys, in a tenth of the time."""
+    try:
+        return orjson.dumps(value, _as_written, orjson.OPT_SORT_KEYS).decode()
+    except orjson.JSONEncodeError:  # it has half of a surrogate pair, or an integer over 64 bits
+        return dumps(value, sort_keys=True)
 
 
 def is_number(value: object) -> bool:
@@ -93,6 +102,12 @@ def _containers_in(containers: list[Any]) -> list[Any]:
             if isinstance(child, _CONTAINERS):
                 found.append(child)
     return found
+
+
+def _as_written(number: object) -> orjson.Fragment:
+    if not isinstance(number, Decimal):
+        raise TypeError
+    return orjson.Fragment(str(number))
 
 
 def _fraction(text: str) -> Number | str:

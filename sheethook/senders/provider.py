@@ -84,7 +84,7 @@ class Provider:
 
     def content_digest(self, body: Any) -> str:
         """Return what is equal for two deliveries of the same event."""
-        return digest(exact_json.dumps(without(body, self.retry_fields), sort_keys=True))
+        return digest(exact_json.canonical(without(body, self.retry_fields)))
 
     @property
     def unstored_fields(self) -> tuple[str, ...]:
@@ -120,12 +120,10 @@ def without(body: Any, names: Collection[str]) -> Any:
     """Return the body without these fields. A dotted name is the path to a nested field."""
     if not (names and isinstance(body, dict)):
         return body
-    nested: dict[str, list[str]] = {}
+    kept = dict(body)
     for path in names:
+        kept.pop(path, None)
         parent, _, rest = path.partition(".")
-        nested.setdefault(parent, []).append(rest)
-    kept = {}
-    for name, value in body.items():
-        if name not in names:
-            kept[name] = without(value, nested.get(name, ()))
+        if parent in kept:
+            kept[parent] = without(kept[parent], [rest])
     return kept

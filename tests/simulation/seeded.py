@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from random import Random
 
-from tests.simulation import faults, pricing
+from tests.simulation import crowds, faults, pricing
 from tests.simulation.stage import CONFIG, MERGED_CONFIG, POISON, Stage, body_of, update_of
 from tests.simulation.upheavals import Upheavals
 
@@ -73,6 +73,7 @@ class Run:
         self._pricing = None
         if has_lookups:
             self._pricing = pricing.Pricing(self.stage, pricer, self._people._pins)
+        self._crowder = Random(f"crowds {seed}")
         self._down = None
         self._found = []
         self._storm_ends = self.clock.now() + STORM_SECONDS + (DAY if "outage" in self.on else 0)
@@ -86,6 +87,9 @@ class Run:
         self._trace(f"isolated={self.isolated} rate={self.rate} {sorted(self.on)}")
         self.world.intercept, self.stage.deliver = self._call, self._deliver
         self._plan_webhooks()
+        if self._crowder.random() < 0.5:
+            span = self._storm_ends - self.clock.now() - 60
+            crowds.plan(self.clock, self._crowder, span, self._send)
         if self._pricing:
             self._note("lookups")
             self._pricing.plan(self._storm_ends - self.clock.now() - 60, self._send)
@@ -224,6 +228,9 @@ class Run:
         weight = 5 if is_write else 1
         if is_write and not self.isolated:
             call = self._unisolated.arrive(call)
+        if call.method == "BatchWrite":
+            call = self._shared(call)
+            weight = 0.15 / self.rate  # a run has few of these
         call = self._people.watching(call)
         if (self.isolated or not is_write) and self._strikes("stall", weight / 2):
             self.clock.sleep(self._delay(1000))
@@ -244,6 +251,17 @@ class Run:
             longest = tuning.lease_seconds + tuning.doubt_seconds
             self.clock.sleep(self._until(longest + self.random.uniform(-20, 20)))
         return reply
+
+    def _shared(self, call):
+        """Return a call that several requests share, perhaps with some of its writes failing."""
+        self._note("shared commit")
+        if "error" not in self.on or self._crowder.random() < 0.4:
+            return call
+        self._note("partial failure")
+        positions = range(len(call.request.writes))
+        lost = [one for one in positions if self._crowder.random() < 0.3]
+        unheard = [one for one in positions if self._crowder.random() < 0.3]
+        return crowds.failing_in_part(call, self.world.firestore, lost, unheard)
 
     def _outcome(self, call, weight):
         if call.service == self._down or self._strikes("error", weight):

@@ -15,6 +15,7 @@ from sheethook.cloud.drive import Drive
 from sheethook.cloud.firestore import Database
 from sheethook.cloud.http import Http
 from sheethook.cloud.resources import DATABASE, INDEXES, QUEUES, schedule_body
+from sheethook.cloud.shared_commits import SharedCommits
 from sheethook.cloud.sheets import Sheets
 from sheethook.cloud.tasks import Queues
 from sheethook.config.load import parse
@@ -32,7 +33,7 @@ from sheethook.store import reports
 from sheethook.store.events import Events
 from sheethook.threads import in_threads
 from sheethook.worker import Worker
-from tests.support.clock import ManualClock
+from tests.support.clock import ClockSignal, ManualClock
 from tests.support.importing import start_import
 from tests.support.paths import ROOT
 from tests.support.person import Person
@@ -134,7 +135,8 @@ class World:
 
     def restart(self):
         """New instances of both functions, which remember nothing."""
-        events = Events(self._db, self.random)
+        commits = SharedCommits(self._db, self.clock, partial(ClockSignal, self.clock))
+        events = Events(self._db, self.random, commits.commit)
         self.receiver = Receiver(
             self.config, self.environ, events, self._wakeups(), self.clock, self._certificate
         )

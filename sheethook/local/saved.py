@@ -26,6 +26,10 @@ def scratch_database() -> Database:
 
 
 def _opened(path: Path | None) -> Database:
-    clock = SystemClock()
-    channel = rpc.channel([Firestore(clock, INDEXES, path=path)])
-    return Database(rpc.firestore_client(channel, PROJECT, DATABASE), clock)
+    return database_of(Firestore(SystemClock(), INDEXES, path=path))
+
+
+def database_of(firestore: Firestore) -> Database:
+    """Return the database that a stand-in in this process holds."""
+    channel = rpc.channel([firestore])
+    return Database(rpc.firestore_client(channel, PROJECT, DATABASE), SystemClock())

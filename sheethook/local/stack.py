@@ -27,12 +27,13 @@ from sheethook.local.dispatch import LOOPBACK, Dispatcher
 from sheethook.local.drive.service import Drive
 from sheethook.local.drive.transport import with_drive
 from sheethook.local.firestore.service import Firestore
-from sheethook.local.saved import FILE, PROJECT
+from sheethook.local.saved import FILE, PROJECT, database_of
 from sheethook.local.scheduler import Scheduler
 from sheethook.local.sheets import filling
 from sheethook.local.sheets.service import Sheets
 from sheethook.local.sheets.transport import wsgi_app
 from sheethook.local.tasks import Tasks
+from sheethook.store.abandoned import free_leases
 
 
 class Stack:
@@ -69,6 +70,7 @@ class Stack:
                 filling.fill(self.sheets, spreadsheet, title, rows)
             self.tasks = tasks = Tasks(clock, QUEUES, path=state / "tasks.db")
             firestore = Firestore(clock, INDEXES, path=state / FILE)
+            free_leases(database_of(firestore))  # the lock shows that their holders have gone
             server, rpc_port = rpc.serve([firestore, tasks], ports[3])
             self._running.callback(server.stop, None)
             sheets_app = with_drive(wsgi_app(self.sheets), self.drive)

@@ -8,9 +8,10 @@ from sheethook.engine.context import JobContext
 from sheethook.engine.kinds import SWEEP
 from sheethook.errors import Moved, NeedsPerson, TryLater, Wait
 from sheethook.sheet import batch_requests, filters, totals
+from sheethook.sheet.glimpse import TAIL_ROWS
 from sheethook.sheet.layout import LAYOUT_FIELDS, Layout, Tab
 from sheethook.sheet.placement import after_records
-from sheethook.sheet.sheet_reader import TAIL_ROWS, SheetReader
+from sheethook.sheet.sheet_reader import SheetReader
 from sheethook.store import writer_state
 from sheethook.store.known_tabs import KnownTab
 from sheethook.store.problems import Problem

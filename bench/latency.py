@@ -7,6 +7,7 @@ calls of a burst, are measured on the virtual clock.
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from random import Random
 from statistics import median
@@ -30,21 +31,26 @@ CONFIG = config(
 
 
 def measure() -> Iterator[str]:
-    with TemporaryDirectory() as name:
-        folder = Path(name)
-        (folder / "sheethook.toml").write_text(CONFIG)
-        (folder / "rows.csv").write_text(shop.csv(ROWS))
-        with Dev(folder) as dev:
-            yield f"the first event, which makes the tab: {_lag(dev, ['first']):.2f} s"
-            lags = [_lone_lag(dev, f"lone{number}") for number in range(LONE)]
-            yield f"a lone event: {_spread(lags)}"
-            burst = [f"burst{number}" for number in range(BURST)]
-            yield f"a burst of {BURST}: {_lag(dev, burst):.2f} s from the last 200 to the last row"
-        with Dev(folder) as dev:  # a new receiver, which has all its batches saved up
-            yield f"during an import of {ROWS:,} rows: {_spread(_during_import(dev, folder))}"
+    with _dev() as (dev, _):
+        yield f"the first event, which makes the tab: {_lag(dev, ['first']):.2f} s"
+        lags = [_lone_lag(dev, f"lone{number}") for number in range(LONE)]
+        yield f"a lone event: {_spread(lags)}"
+        burst = [f"burst{number}" for number in range(BURST)]
+        yield f"a burst of {BURST}: {_lag(dev, burst):.2f} s from the last 200 to the last row"
+    with _dev() as (dev, folder):  # a new receiver has all its batches saved up
+        yield f"during an import of {ROWS:,} rows: {_spread(_during_import(dev, folder))}"
     yield f"a burst of {BURST} in 3 s of the virtual clock: {_burst_calls()} Sheets calls"
     for delay in (15, 60):
         yield f"steady traffic with max_delay_seconds = {delay}: {_spread(_steady_lags(delay))}"
+
+
+@contextmanager
+def _dev() -> Iterator[tuple[Dev, Path]]:
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "sheethook.toml").write_text(CONFIG)
+        with Dev(folder) as dev:
+            yield dev, folder
 
 
 def _spread(lags: list[float]) -> str:
@@ -71,6 +77,7 @@ def _lone_lag(dev: Dev, event_id: str) -> float:
 
 
 def _during_import(dev: Dev, folder: Path) -> list[float]:
+    (folder / "rows.csv").write_text(shop.csv(ROWS))
     lags: list[float] = []
     with started(folder, "import", "Orders", "rows.csv", "--local") as importing:
         while importing.poll() is None:

@@ -19,7 +19,7 @@ from sheethook.senders.bodies import Unreadable
 from sheethook.sheet import pinning
 from sheethook.sheet.writer import WriterSession
 from sheethook.store.chunks import Damaged
-from sheethook.store.events import Events, StoredEvent, state_after
+from sheethook.store.events import MAX_PENDING_BYTES, Events, StoredEvent, state_after
 from sheethook.store.plans import Insert, Plan
 from sheethook.store.tables import TableRecord
 from sheethook.tables.contributions import EVENT_BYTES, Contribution, ContributionMaker
@@ -133,7 +133,8 @@ class BatchBuilder:
         self._planned: list[Insert] = []  # one for each tab whose updates are applied
         self._outcomes: list[Change] = []  # each moves one event out of the pending state
         self._replayed: list[_Candidate] = []
-        self._bytes = 0
+        self._bytes = 0  # of its rows
+        self._body_bytes = 0  # of its events
         self._updates: set[RowName] = set()
         self.counts: Counter[str] = Counter()  # of its events, by the state that they end in
         self.held: list[str] = []  # the paths of the events that it holds
@@ -142,7 +143,12 @@ class BatchBuilder:
     @property
     def fullness(self) -> float:
         """The fraction of the batch's room that is used. It is never zero."""
-        return max(self._bytes / BATCH_BYTES, len(self._updates) / pinning.MAX_ROWS, 1e-6)
+        return max(
+            self._bytes / BATCH_BYTES,
+            self._body_bytes / MAX_PENDING_BYTES,
+            len(self._updates) / pinning.MAX_ROWS,
+            1e-6,
+        )
 
     def take(self, page: Sequence[StoredEvent]) -> list[StoredEvent]:
         """Add the first events, as many as the batch has room for, and return them."""
@@ -240,6 +246,7 @@ class BatchBuilder:
         """Put the event's rows in the batch, or hold the event if it cannot be written."""
         stored = candidate.stored
         size = candidate.size
+        self._body_bytes += stored.size
         if candidate.unreadable:
             self._end(stored.hold(candidate.unreadable))
             return

@@ -23,7 +23,7 @@ from sheethook.store.events.stored import State, StoredEvent, raw_body
 from sheethook.values.expressions import Event
 
 MAX_ADDED = 500  # events in one commit that still leave the receiver time to answer
-MAX_PENDING_BYTES = 32 * 2**20  # of bodies in one page, which bounds the drain's memory
+MAX_PENDING_BYTES = 16 * 2**20  # of bodies in one page, which bounds the drain's memory
 
 
 class Events:

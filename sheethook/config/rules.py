@@ -13,8 +13,6 @@ from sheethook.config import (
     message_rules,
     poll_rules,
     source_rules,
-    summary_columns,
-    summary_rules,
     table_rules,
 )
 from sheethook.config.mistakes import Mistake, Place, credentials, suggest
@@ -44,8 +42,7 @@ def mistakes(config: Config, folder: Path) -> Iterator[Mistake]:
         yield from column_rules.mistakes(config)
         yield from import_rules.mistakes(config)
         yield from archive_rules.mistakes(config)
-        for name in config.summaries:
-            yield from summary_rules.mistakes(config, name)
+        yield from _summaries(config)
     yield from _generated_tabs(config)
     yield from job_rules.mistakes(config, folder)
     yield from message_rules.mistakes(config)
@@ -56,8 +53,19 @@ def doubts(config: Config) -> Iterator[Mistake]:
 
     Only `sheethook check` refuses these.
     """
+    from sheethook.config import summary_columns  # which the functions' cold start does not need
+
     for name in config.summaries:
         yield from summary_columns.doubts(config, name)
+
+
+def _summaries(config: Config) -> Iterator[Mistake]:
+    if not config.summaries:
+        return
+    from sheethook.config import summary_rules  # which would slow every other cold start
+
+    for name in config.summaries:
+        yield from summary_rules.mistakes(config, name)
 
 
 def _generated_tabs(config: Config) -> Iterator[Mistake]:

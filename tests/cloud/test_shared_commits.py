@@ -1,11 +1,15 @@
 """Webhooks that come together, through the receiver, on a timeline."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from random import Random
 
 import pytest
 
-from sheethook.cloud.shared_commits import GATHER_SECONDS
+from sheethook.cloud.firestore import Create, Exists
+from sheethook.cloud.shared_commits import GATHER_SECONDS, SharedCommits
 from sheethook.local.rpc import invalid
 from tests.simulation.crowds import failing_in_part
 from tests.simulation.timeline import Timeline
@@ -158,3 +162,20 @@ def test_a_hung_call_holds_nobody_past_their_own_deadline(crowd):
     assert crowd.send(*events("a", "b"), names=["code", "chat"]) == [ACCEPTED] * 2
     assert crowd.seconds[1] < 2.5
     assert crowd.seconds["later"] == pytest.approx(GATHER_SECONDS + CALL_SECONDS, abs=1e-4)
+
+
+def test_with_real_threads_each_document_is_created_by_one_of_its_writers():
+    world = World()
+    world.intercept = lambda call: call.after(partial(time.sleep, 0.002))  # so that calls overlap
+    commits = SharedCommits(world.receiver.events.db, world.clock)
+
+    def create(number):
+        with suppress(Exists):
+            commits.commit([Create(f"things/{number // 2}", {"by": number})], None)
+            return number
+        return None
+
+    with ThreadPoolExecutor(16) as pool:
+        creators = set(pool.map(create, range(100))) - {None}
+    assert len(creators) == 50
+    assert {thing["by"] for thing in world.documents("things")} == creators

@@ -18,13 +18,20 @@ class Finding(Protocol):
 
 def console(*, stderr: bool = False) -> Console:
     """Return a console on which brackets and colons are text, and never markup."""
-    if isinstance(sys.stdout, io.TextIOWrapper):  # so that no locale can fail to show a name
-        sys.stdout.reconfigure(errors="backslashreplace")
+    _allow_any_character()
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def _allow_any_character() -> None:
+    """Have standard output spell out what it cannot encode, so that no locale fails on a name."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def printable(text: str) -> str:
     """Spell out control characters, so that a payload cannot command the terminal."""
+    if text.isprintable():
+        return text
     return "".join(map(_spelled, text))
 
 
@@ -35,8 +42,12 @@ def _spelled(character: str) -> str:
 
 
 def say(text: str = "", style: str | None = None) -> None:
-    """Print a line on standard output."""
-    console().print(printable(text), style=style)
+    """Print a line on standard output. Rich is slow, so only a style on a terminal uses it."""
+    if style and sys.stdout.isatty():
+        console().print(printable(text), style=style)
+    else:
+        _allow_any_character()
+        print(printable(text), flush=True)
 
 
 def warn(text: str) -> None:

@@ -109,7 +109,7 @@ class Google:
     ) -> Iterator[Function]:
         port = self.worker_port if target == "work" else _free_port()
         where = (f"--source={ROOT / source}", f"--host={HOST}", f"--port={port}")
-        command = [pinned_framework(), f"--target={target}", *where]
+        command = [pinned_python(), "-m", "functions_framework", f"--target={target}", *where]
         with TemporaryDirectory() as folder:
             (Path(folder) / "sheethook.toml").write_text(config)
             environ = ENVIRON | self.environ
@@ -124,13 +124,13 @@ class Google:
 
 
 @cache
-def pinned_framework() -> Path:
+def pinned_python() -> Path:
     """The tests' own packages would slow a start, since Google's clients import what they find."""
     uv = [str(ROOT / ".tools/bin/uv"), "--quiet"]
     subprocess.check_call([*uv, "venv", "--allow-existing", "-p", ROOT / ".venv", PINNED])
     pins = ("--compile-bytecode", "-r", str(ROOT / "requirements.txt"))
     subprocess.check_call([*uv, "pip", "install", "--python", PINNED, *pins])
-    return Path(PINNED / "bin/functions-framework")
+    return Path(PINNED / "bin/python")
 
 
 def _free_port() -> int:

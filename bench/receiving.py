@@ -11,7 +11,7 @@ from statistics import median, quantiles
 from typing import NamedTuple
 
 from bench import shop
-from bench.deployment import Function, Google, connect, pinned_framework, post, post_bytes
+from bench.deployment import Function, Google, connect, pinned_python, post, post_bytes
 
 SOURCES = {"sheethook": "main.py", "bare": "bench/bare.py"}
 CONNECTIONS, EACH, ROUNDS, STARTS = 16, 100, 7, 15
@@ -85,7 +85,7 @@ def _load(port: int, bodies: list[bytes]) -> tuple[float, float]:
 
 def cold_start() -> Iterator[str]:
     found: dict[str, list[float]] = {name: [] for name in SOURCES}
-    pinned_framework()
+    pinned_python()
     with closing(Google()) as google:
         for number in range(STARTS):
             for name, source in SOURCES.items():

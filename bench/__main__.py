@@ -23,6 +23,7 @@ from bench import (
     push,
     receiving,
     scaling,
+    sources,
     steady,
     summary,
 )
@@ -45,6 +46,7 @@ PARTS = {
     "push": push.measure,
     "jobs": jobs.measure,
     "commands": commands.measure,
+    "sources": sources.measure,
     "latency": latency.measure,
     "faults": faults.measure,
     "bill": bill.measure,

@@ -21,6 +21,7 @@ KEYED = COLUMNS + 'key = "order"\nversion = "total"\n'
 # The tables' settings, and the share of events that change an earlier row.
 CASES = {
     "plain tables": (COLUMNS, 0.0),
+    "keyed tables, where a tenth of the events change a row": (KEYED, 0.1),
     "keyed tables, where half of the events change a row": (KEYED, 0.5),
 }
 

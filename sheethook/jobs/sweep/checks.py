@@ -7,6 +7,7 @@ from sheethook.config.schema import Config
 from sheethook.engine.checkpoints import Checkpoints
 from sheethook.engine.kinds import drain_job
 from sheethook.errors import NeedsPerson
+from sheethook.jobs.sweep import quota
 from sheethook.jobs.sweep.spreadsheets import spreadsheet_problems
 from sheethook.jobs.sweep.tables import table_problems
 from sheethook.jobs.sweep.unwoken import unwoken_problem
@@ -25,6 +26,7 @@ CAUSES = (
     "events_waiting",
     "events_unwoken",
     "events_held",
+    quota.CAUSE,
     "fetch_waiting",
     "messages_waiting",
     "message_in_doubt",
@@ -67,8 +69,13 @@ class HealthChecks:
         `pending` says since when each source has had events waiting. `known` are the open problems.
         """
         found: list[Found] = []
+        configured = {name: since for name, since in pending.items() if name in self.config.sources}
+        short = quota.short_of_quota(self.checkpoints, configured, known)
+        if short:
+            found.append((quota.SUBJECT, quota.quota_problem()))
         for source, since in pending.items():
-            found += self._waiting_events(source, since, known)
+            if source not in short:
+                found += self._waiting_events(source, since, known)
         found += self._unwoken_events(pending, known)
         found += self._held_events()
         found += self._spreadsheets()

@@ -8,7 +8,6 @@ import pytest
 from sheethook.engine import staging
 from sheethook.files.unclear import Unclear
 from sheethook.rows.line_ids import MadeId, content_of
-from sheethook.sheet import quota
 from sheethook.store import uploads
 from sheethook.store.uploads import ImportOptions
 from sheethook.values.numerals import DecimalSign
@@ -367,11 +366,12 @@ def test_reconcile_tells_of_a_webhook_that_doubled_a_row_imported_without_its_ke
     assert (world.run_job("reconcile").status, world.problems()) == ("succeeded", [])
 
 
-def test_a_line_that_looks_like_a_row_is_refused_when_no_quota_is_to_spare(monkeypatch):
-    monkeypatch.setattr(quota, "BURST", 0)
+def test_a_line_that_looks_like_a_row_is_refused_when_no_quota_is_to_spare():
     world = shop(PAYMENTS)
     world.post({"id": "a", "created": int(world.clock.now()) - 20 * 86_400, "amount": 1000})
     world.run()
+    world.environ["SHEETHOOK_SHEETS_QUOTA"] = "1"
+    world.restart()
     world.upload("Orders", sold(world, 20))
     world.run(600)
     assert "look like lines" in world.checkpoint("import:Orders").message

@@ -114,7 +114,7 @@ def _with_stack(size: int) -> Iterator[tuple[str, str]]:
         folder = Path(name)
         _prepare(folder, api, size)
         began = time.monotonic()
-        with Dev(folder) as dev:
+        with Dev(folder, "--sheets-quota", "0") as dev:  # or each would wait for those before it
             cpu_seconds = sum(psutil.Process(dev.process.pid).cpu_times()[:2])
             yield "dev, until it is ready", _worded(cpu_seconds, began)
             yield "send", _timed(folder, "send shop events.json --local")

@@ -72,7 +72,7 @@ def _write(file: Path, unused_cell: str) -> int:
     count = 0
     with file.open("wb") as out:
         size = out.write(f"ID,Paid,Customer,Amount,Note,{unused}\n".encode())
-        while size < MAX_BYTES - 1_000:
+        while size < MAX_BYTES - 10_000:  # which no line is as long as
             count += 1
             paid = f"2026-03-{count % 28 + 1:02} {count % 24:02}:{count % 59:02}"
             amount = f"${count % 997}.{count % 100:02}"

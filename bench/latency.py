@@ -107,7 +107,7 @@ def _steady_lags(delay: int) -> list[float]:
     meter = Meter(world := World(f"{shop.CONFIG}[tuning]\nmax_delay_seconds = {delay}\n"))
     metered = world.intercept
     answered: list[float] = []  # when each event that has no row yet got its 200
-    lags = []
+    lags: list[float] = []
 
     def note_rows(call: Call) -> Any:
         reply = metered(call)

@@ -88,13 +88,13 @@ def test_steady_traffic_holds_back_no_other_source_and_no_event_after_it():
     assert keep_busy(world, 5, 1000) in (20, 21)
     assert lag(world, -1, "till") < 1
     world.clock.sleep(30)
-    assert lag(world, -2) == 0
+    assert lag(world, -2) < 0.01
 
 
 def test_an_event_at_another_instance_gets_a_task_though_one_has_just_run():
     world = World()
     for number in range(3):
-        assert lag(world, number) == 0
+        assert lag(world, number) < 0.01
         world.restart()
 
 

@@ -102,7 +102,7 @@ def test_old_events_that_are_replayed_raise_no_alarm_about_waiting():
     world.control.start(
         "replay", {"private": {"request": {"sources": ["shop"], "states": ["ignored"]}}}
     )
-    world.run(1)
+    world.run(0)
     world.sweep()
     assert (world.states(), world.problems()) == ({"1": "pending"}, [])
 

@@ -232,13 +232,16 @@ class World:
 
     def run(self, seconds=3600):
         """Runs tasks as they fall due, until there are none or the time is up."""
-        end = self.clock.now() + seconds
+        began = self.clock.now()
+        end = began + seconds
         while (due := self.tasks.next_due()) is not None and due <= end:
             self.clock.time = max(self.clock.time, due)
             for delivery in self.tasks.take():
                 self.tasks.finish(delivery, self.work(delivery.body))
         if due is not None:
             self.clock.time = max(self.clock.time, end)
+        if self.clock.now() == began:  # a lone event has no wait, but the next must come after it
+            self.clock.time += min(seconds, 0.001)
 
     def sweep(self):
         return self.work(SWEEP)

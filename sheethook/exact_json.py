@@ -3,6 +3,7 @@
 import json
 import re
 from decimal import Decimal
+from functools import cache
 from typing import Any, NoReturn
 
 import orjson
@@ -32,13 +33,21 @@ class Number(Decimal):
 
 def loads(text: bytes | str) -> Any:
     """Parse JSON, with each fraction as an exact decimal. NaN and Infinity are refused."""
-    return json.loads(text, parse_float=_fraction, parse_int=_integer, parse_constant=_refuse)
+    if isinstance(text, bytes):
+        text = text.decode(json.detect_encoding(text), "surrogatepass")
+    return _DECODER.decode(text)
 
 
 def dumps(value: Any, *, ascii_only: bool = False, sort_keys: bool = False) -> str:
     """Return compact JSON, with each decimal as it was written."""
-    return simplejson.dumps(
-        value, use_decimal=True, separators=(",", ":"), ensure_ascii=ascii_only, sort_keys=sort_keys
+    return _encoder(ascii_only=ascii_only, sort_keys=sort_keys).encode(value)
+
+
+@cache
+def _encoder(*, ascii_only: bool, sort_keys: bool) -> simplejson.JSONEncoder:
+    """Return an encoder. Making one takes longer than encoding a cell's value."""
+    return simplejson.JSONEncoder(
+        use_decimal=True, separators=(",", ":"), ensure_ascii=ascii_only, sort_keys=sort_keys
     )
 
 
@@ -120,3 +129,6 @@ def _integer(text: str) -> int | str:
 
 def _refuse(constant: str) -> NoReturn:
     raise ValueError(f"{constant} is not a JSON value")
+
+
+_DECODER = json.JSONDecoder(parse_float=_fraction, parse_int=_integer, parse_constant=_refuse)

@@ -138,7 +138,9 @@ def test_kill_9_in_the_middle_of_a_backlog_loses_and_repeats_nothing(tmp_path):
     with Dev(tmp_path) as dev:
         eventually(lambda: '"job": "drain:shop"' in (log := dev.log.read_text()) and _ended(log))
         assert dev.post({"id": 17}).json()["duplicate"] == 1
-        assert dev.person.ids("Orders") == [*map(str, range(10_000)), "last"]
+        ids = dev.person.ids("Orders")
+        ids.remove("last")  # which may overtake the rest of the array
+        assert ids == list(map(str, range(10_000)))
 
 
 def _ended(log):

@@ -51,9 +51,10 @@ PARTS = {
     "faults": faults.measure,
     "bill": bill.measure,
 }
-# Each of these takes minutes, to show the memory at 100,000 rows or so, and runs only if named.
+# Each of these takes minutes, and runs only if it is named.
 LARGE_PARTS = {
     "archive-large": archive.measure_largest,
+    "faults-large": faults.measure_largest,
     "import-large": importing.measure_largest,
     "poll-large": poll.measure_largest,
 }

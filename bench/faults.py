@@ -9,6 +9,7 @@ from bench.naive import LockAndAppend
 from tests.simulation.seeded import Run
 
 SEEDS = 50
+MOST_SEEDS = 500
 TABS = {"shop": "Orders", "till": "Sales"}
 # The rest are about features that the handler lacks.
 TROUBLES = {
@@ -17,15 +18,19 @@ TROUBLES = {
 }
 
 
-def measure() -> Iterator[str]:
+def measure(seeds: int = SEEDS) -> Iterator[str]:
     for name, is_naive in (("sheethook", False), ("lock and append", True)):
         with ProcessPoolExecutor() as pool:
-            runs = pool.map(partial(outcome, is_naive=is_naive), range(SEEDS), chunksize=5)
+            runs = pool.map(partial(outcome, is_naive=is_naive), range(seeds), chunksize=5)
             total = sum(runs, Counter[str]())
         yield (
-            f"{name}: {total['events']:,} events in {SEEDS} seeds; {total['lost']} lost after a "
+            f"{name}: {total['events']:,} events in {seeds} seeds; {total['lost']} lost after a "
             f"200, {total['refused']} never accepted and with no row, {total['doubled']} doubled"
         )
+
+
+def measure_largest() -> Iterator[str]:
+    return measure(MOST_SEEDS)
 
 
 def outcome(seed: int, *, is_naive: bool) -> Counter[str]:

@@ -74,6 +74,7 @@ class Run:
         if has_lookups:
             self._pricing = pricing.Pricing(self.stage, pricer, self._people._pins)
         self._crowder = Random(f"crowds {seed}")
+        self._is_crowded = Random(f"crowd {seed}").random() < 0.5
         self._down = None
         self._found = []
         self._storm_ends = self.clock.now() + STORM_SECONDS + (DAY if "outage" in self.on else 0)
@@ -94,6 +95,8 @@ class Run:
             self._note("lookups")
             self._pricing.plan(self._storm_ends - self.clock.now() - 60, self._send)
         self._plan_troubles()
+        if self._is_crowded:
+            self.clock.spawn(self._crowd)
         while self.clock.now() < self._last_fault:
             self.stage.run_until(self._last_fault)
         self.stage.run_until(self._last_fault + self.stage.recovery_seconds)
@@ -163,6 +166,23 @@ class Run:
         for name, trouble in troubles.items():
             if name in self.on:
                 self.clock.spawn(trouble, self.random.uniform(5, 300))
+
+    def _crowd(self):
+        """Other spreadsheets keep the worker's quota busy, so our sources share their batches."""
+        for _ in range(STORM_SECONDS // 30):
+            share = self.world.worker._quota.share("crowd", is_live=True)
+            for _ in range(15):  # which holds the drains up for half of the time
+                share.spend(is_write=True)
+            self.clock.sleep(30)
+
+    def _note_sharing(self, call):
+        """A shared batch ends the events of several sources in one commit."""
+        paths = [write.update.name.partition("/documents/")[2] for write in call.request.writes]
+        events = [self.world.store.document(path) for path in paths if path.startswith("events/")]
+        if len(events) > 1:
+            stored = self.world.store.get_all(events, ["source"])
+            if len({event.get("source") for event in stored if event.exists}) > 1:
+                self._note("shared batch")
 
     def _corrupt(self):
         job = self.random.choice(["drain:shop", "drain:till", "drain:crm", "sweep"])
@@ -240,6 +260,8 @@ class Run:
             for _ in range(4 if is_write else 1):
                 if self._strikes("people", 0.35 / self.rate):
                     self._people.act()
+        if call.method == "Commit" and self._is_crowded:
+            self._note_sharing(call)
         reply = self._outcome(call, weight)
         if self._pricing and call.writes_rows:
             self._pricing.look()

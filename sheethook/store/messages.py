@@ -89,6 +89,11 @@ def with_echo(db: Database, echo: str) -> list[StoredMessage]:
     return list(map(StoredMessage.of, db.page(COLLECTION, "", MOST_LISTED, equal={"echo": echo})))
 
 
+def are_any_stored(db: Database) -> bool:
+    """Return whether any event has a message."""
+    return bool(list(db.query(COLLECTION, {}, only=["state"], limit=1)))
+
+
 def of_event(db: Database, event: str) -> list[StoredMessage]:
     """Return the messages of the event at a path."""
     return list(map(StoredMessage.of, db.page(COLLECTION, "", MOST_LISTED, equal={"event": event})))

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import Any, get_args
 
 from sheethook.config.schema import Config
@@ -167,9 +168,15 @@ class Search:
         if stored.awaited_fetch:
             for name in stored.later_messages:
                 found[name] = {"state": "waiting", "reason": "it needs the event's answers"}
-        for message in messages.of_event(self.events.db, stored.path):
-            found[message.name] = {"state": message.state, "reason": message.reason}
+        if self._has_messages:
+            for message in messages.of_event(self.events.db, stored.path):
+                found[message.name] = {"state": message.state, "reason": message.reason}
         return found
+
+    @cached_property
+    def _has_messages(self) -> bool:
+        """Whether the database had any when first asked, which can save a query for each event."""
+        return messages.are_any_stored(self.events.db)
 
     def with_missed_messages(self, sources: Collection[str]) -> list[StoredEvent]:
         """Return the events of these sources whose messages have failed or are in doubt."""

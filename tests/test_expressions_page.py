@@ -5,9 +5,10 @@ from dataclasses import replace
 from datetime import datetime
 
 import pytest
+from jmespath.functions import Functions
 
 from sheethook import exact_json
-from sheethook.config.load import parse
+from sheethook.config.load import ConfigError, parse
 from sheethook.intake import arrivals
 from sheethook.senders.http_messages import Request
 from sheethook.values import calc, expressions
@@ -20,10 +21,10 @@ TOML = re.search(r"```toml\n(.*?)```", PAGE, re.S)[1]
 TABLE = TOML[TOML.index("[tables.Orders]") :]
 
 
-def lines_under(heading):
+def lines_under(heading, text=PAGE):
     """The cells of every line of the tables whose header starts so."""
     lines = []
-    for body in re.findall(rf"^\| {heading} \|.*\n.*\n((?:\|.*\n)+)", PAGE, re.M):
+    for body in re.findall(rf"^\| {heading} \|.*\n.*\n((?:\|.*\n)+)", text, re.M):
         for line in body.splitlines():
             lines.append([cell.replace("\\|", "|") for cell in line[2:-2].split(" | ")])
     return lines
@@ -33,8 +34,16 @@ def code(cell):
     return re.fullmatch(r"(`+)(.*)\1", cell)[2].strip()
 
 
-def examples(heading):
-    return {code(text): exact_json.loads(code(gives)) for text, gives, _ in lines_under(heading)}
+def examples(heading, text=PAGE):
+    lines = lines_under(heading, text)
+    return {code(written): exact_json.loads(code(gives)) for written, gives, _ in lines}
+
+
+def functions_shown(heading, section):
+    """The functions that the examples call, in the section of this title or those below it."""
+    level = section.split()[0]
+    text = PAGE.split(f"\n{section}\n")[1].split(f"\n{level} ")[0]
+    return set(re.findall(r"(\w+)\(", " ".join(examples(heading, text))))
 
 
 def sheet(settings=""):
@@ -46,11 +55,9 @@ def sheet(settings=""):
 
 
 def test_the_configuration_makes_the_row():
-    person = sheet()
-    [row], [shown] = person.rows("Orders"), person.rows("Orders", "FORMATTED_VALUE")
-    row |= {name: shown[name] for name in ("Placed", "Due")}
+    [row] = sheet().rows("Orders", "FORMATTED_VALUE")
     assert list(row)[1:] == list(parse(TOML).tables["Orders"].columns)
-    assert [list(map(str, row.values()))] == lines_under("ID")
+    assert [list(row.values())] == lines_under("ID")
 
 
 @pytest.mark.parametrize(("text", "gives"), examples("Expression").items())
@@ -71,6 +78,28 @@ def test_the_calcs():
     }
 
 
-def test_every_function_has_an_example():
-    called = re.findall(r"(\w+)\(", " ".join([*examples("Expression"), *examples("Calc")]))
-    assert set(called) >= {*expressions.FUNCTIONS, *calc.FUNCTIONS}
+def test_every_function_of_expressions_has_an_example():
+    assert functions_shown("Expression", "## Functions") == set(expressions.FUNCTIONS)
+    assert set(expressions.FUNCTIONS) >= set(Functions.FUNCTION_TABLE)
+
+
+def test_every_function_of_calc_has_an_example():
+    shared = functions_shown("Expression", "### Text and choices")
+    assert shared | functions_shown("Calc", "## Functions") == set(calc.FUNCTIONS)
+
+
+def with_filter(where):
+    return re.sub("where = .*", f"where = '''{where} '''", TOML)
+
+
+@pytest.mark.parametrize(("mistake", "fix", "why"), lines_under("Mistake"))
+def test_a_mistake_is_refused_and_its_fix_is_not(mistake, fix, why):
+    parse(with_filter(code(fix)))
+    with pytest.raises(ConfigError, match="where"):
+        parse(with_filter(code(mistake)))
+
+
+def test_the_column_in_three_quotes():
+    column = re.search(r"`(Note = .*?)`", PAGE)[1]
+    [row] = sheet(column).rows("Orders")
+    assert row["Note"] == exact_json.loads(BODY)["Delivery note"]

@@ -18,7 +18,7 @@ from sheethook.errors import UserError
 from sheethook.ops import imports, runs
 from sheethook.ops.configuration import configuration
 from sheethook.ops.remote import Connection
-from sheethook.ops.target import DEV_RECORD, deployment_record
+from sheethook.ops.target import deployment_record, dev_record
 from sheethook.ops.user_files import opened
 from sheethook.terminal import say, warn
 from sheethook.values.numerals import DecimalSign
@@ -91,7 +91,7 @@ def import_(
         read = _read(stack, file, imports.table_named(config, name), settings)
         if dry_run and not as_json:
             _show(read)
-        record = DEV_RECORD if local else deployment_record()
+        record = dev_record() if local else deployment_record()
         if dry_run and not record.exists():
             warn(
                 "The tab was not looked at. That needs a deployment, or sheethook dev and --local."

@@ -1,12 +1,14 @@
 """Runs a step function that the owner wrote."""
 
-import importlib.util
 import json
 import sys
+import traceback
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
+from types import ModuleType
 
 from sheethook import api
 from sheethook.digest import digest
@@ -71,8 +73,10 @@ class CustomJob(Job):
             fix = f"A request that must not repeat is in doubt: {error}. Check it, and then resume."
             raise NeedsPerson("job_stopped", fix) from None
         except (Exception, SystemExit) as error:
-            log.warning("job_crashed", job=self.name, **describe(error))
-            fix = f"Your code raised an error. Mend it, deploy, and resume {self.name}."
+            line = _line_in(self._path, error)
+            log.warning("job_crashed", job=self.name, file=self._file, line=line, **describe(error))
+            place = f"{self._file}, line {line}" if line else self._file
+            fix = f"Your code raised an error in {place}. Mend it, deploy, and resume {self.name}."
             raise NeedsPerson("job_raised", fix, ascii(error)[:500]) from None
 
     def _last_step(self, counts: Counter[str], attempt: Attempt) -> Step:
@@ -85,20 +89,40 @@ class CustomJob(Job):
         fix = f"Rows with an error cell were left out. See: sheethook jobs report {self.name}"
         return Step(None, counts, problem=NeedsPerson("rows_failed", fix))
 
+    @property
+    def _file(self) -> str:
+        """The owner's file, as the configuration names it."""
+        return self.context.config.jobs[self.subject].file
+
+    @property
+    def _path(self) -> str:
+        return str((self.context.folder / self._file).absolute())
+
     @cached_property
     def _function(self) -> Callable[[api.Job, Cursor], object]:
         """The owner's step function, loaded from its file when it is first needed."""
-        file, _, name = self.context.config.jobs[self.subject].run.partition(":")
-        spec = importlib.util.spec_from_file_location(
-            f"sheethook_job_{self.subject}", self.context.folder / file
-        )
-        assert spec
-        assert spec.loader
-        module = importlib.util.module_from_spec(spec)
-        sys.modules[spec.name] = module
-        spec.loader.exec_module(module)
+        name = self.context.config.jobs[self.subject].run.partition(":")[2]
+        module = ModuleType(f"sheethook_job_{self.subject}")
+        module.__file__ = self._path
+        sys.modules[module.__name__] = module
+        # An import would cache the bytecode, and miss an edit of the same size in the same second.
+        exec(compile(Path(self._path).read_bytes(), self._path, "exec"), vars(module))
+        if not callable(getattr(module, name, None)):
+            fix = f"{self._file} has no function {name}. Mend it, deploy, and resume {self.name}."
+            raise NeedsPerson("job_raised", fix)
         function: Callable[[api.Job, Cursor], object] = getattr(module, name)
         return function
+
+
+def _line_in(path: str, error: BaseException) -> int | None:
+    """Return the last line of this file that the error came through, if any."""
+    if isinstance(error, SyntaxError) and error.filename == path:
+        return error.lineno
+    last = None
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        if frame.f_code.co_filename == path:
+            last = line
+    return last
 
 
 def _checked_copy(cursor: object) -> Cursor | None:

@@ -55,6 +55,11 @@ class Scheduler:
                 raise ValueError(f"There is already a job named {name!r}.")
             self._jobs[name] = _Job(name, schedule, url, body, deadline_seconds, due)
 
+    def clear(self) -> None:
+        """Remove every job. Runs that have begun go on."""
+        with self._lock:
+            self._jobs.clear()
+
     def take(self) -> list[Delivery]:
         with self._lock:
             now = self._clock.now()
@@ -63,8 +68,8 @@ class Scheduler:
     def finish(self, delivery: Delivery, status: int | None) -> None:
         """End a run. It is not retried, whatever the status."""
         with self._lock:
-            job = self._jobs[delivery.name]
-            if job.running == delivery:
+            job = self._jobs.get(delivery.name)
+            if job and job.running == delivery:
                 job.running = None
 
     def next_due(self) -> float | None:

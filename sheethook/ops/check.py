@@ -10,7 +10,7 @@ from sheethook.config.blanks import blanks_in
 from sheethook.config.schema import Config
 from sheethook.config.tables import Table
 from sheethook.engine import kinds
-from sheethook.ops.target import DEV_RECORD, deployment_record
+from sheethook.ops.target import deployment_record, dev_record
 
 if TYPE_CHECKING:
     from sheethook.ops.adoption import ExistingTab, NewTab
@@ -62,7 +62,7 @@ NO_WORKER = SeenTabs({}, "That needs a deployment, or sheethook dev and --local.
 
 def has_stored_state() -> bool:
     """Return whether this folder has a dev stack or a deployment to compare with."""
-    return DEV_RECORD.parent.exists() or deployment_record().exists()
+    return dev_record().parent.exists() or deployment_record().exists()
 
 
 def check(config: Config, seen: SeenTabs) -> Findings:

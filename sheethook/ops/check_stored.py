@@ -12,7 +12,7 @@ from sheethook.config.tables import Table
 from sheethook.errors import UserError
 from sheethook.ops import adoption, remote
 from sheethook.ops.check import NO_WORKER, SeenTabs, TablePlan, unseen_plan
-from sheethook.ops.target import DEV_RECORD, Target, deployment_record
+from sheethook.ops.target import Target, deployment_record, dev_record
 from sheethook.store.doctor import DoctorReport, TabHeader
 from sheethook.store.events import Events
 from sheethook.tables import settings_changes
@@ -29,31 +29,31 @@ def compare(config: Config, open_dev_database: OpenDevDatabase, *, local: bool) 
         return SeenTabs({}, remote.explained(error, local=local))
 
 
-def stop_at_local_obstacles(config: Config, open_dev_database: OpenDevDatabase) -> None:
+def stop_at_local_obstacles(config: Config, open_dev_database: OpenDevDatabase, file: Path) -> None:
     """Raise a UserError at a change of settings that the dev stack's rows cannot follow."""
-    if db := open_dev_database(DEV_RECORD.parent):
-        advice = f"To try it on an empty spreadsheet instead, delete {DEV_RECORD.parent}/."
-        _stop_at_obstacles(config, db, advice)
+    if db := open_dev_database(dev_record().parent):
+        advice = f"To try it on an empty spreadsheet instead, delete {dev_record().parent}/."
+        _stop_at_obstacles(config, db, file, f"{advice} Stop sheethook dev first.")
 
 
-def _stop_at_obstacles(config: Config, db: Database, *advice: str) -> None:
+def _stop_at_obstacles(config: Config, db: Database, file: Path, *advice: str) -> None:
     obstacles = settings_changes.obstacles(config, Events(db, SystemRandom()))
     if obstacles:
-        lines = [f"{config_path()}: {obstacle}" for obstacle in obstacles]
+        lines = [f"{file}: {obstacle}" for obstacle in obstacles]
         raise UserError("\n".join([*lines, *advice]))
 
 
 def _compare(config: Config, open_dev_database: OpenDevDatabase, *, local: bool) -> SeenTabs:
-    record = DEV_RECORD if local else deployment_record()
+    record = dev_record() if local else deployment_record()
     has_target = record.exists()
     if local or not has_target:
-        stop_at_local_obstacles(config, open_dev_database)
+        stop_at_local_obstacles(config, open_dev_database, config_path())
     if not has_target:
         return NO_WORKER
     target = Target.find(local=local)
     if not local:
         with target.applied():
-            _stop_at_obstacles(config, remote.database())
+            _stop_at_obstacles(config, remote.database(), config_path())
     report = adoption.ask(config, target)
     return SeenTabs(_plans(config, report), _why_not_all(config, report))
 

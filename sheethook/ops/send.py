@@ -9,7 +9,8 @@ import requests
 
 from sheethook.config.schema import Config, Source
 from sheethook.errors import UserError
-from sheethook.ops.target import Target
+from sheethook.ops.running import RESTART, Running
+from sheethook.ops.target import Target, dev_record
 from sheethook.senders import handshakes
 from sheethook.senders.bodies import JSON
 from sheethook.senders.http_messages import Request
@@ -47,8 +48,17 @@ def endpoint(config: Config, name: str, receiver_url: str | None, *, local: bool
         variable = source.secret_env[0]
         raise UserError(f"Set {variable} to the secret that the receiver has for {name}.")
     base = receiver_url or Target.find(local=local).receiver_url
+    if local:
+        _require_stacks_secret(source)
     url = f"{base.rstrip('/')}/hooks/{name}"
     return Endpoint(name, source, url, local, local or _is_on_this_machine(receiver_url))
+
+
+def _require_stacks_secret(source: Source) -> None:
+    """Raise a UserError if the dev stack was started without the source's secret."""
+    running = Running.read(dev_record().parent)
+    if running and source.secret_env and source.secret_env[0] in running.unset:
+        raise UserError(f"The dev stack was started without {source.secret_env[0]}. {RESTART}")
 
 
 def send(to: Endpoint, request: Request) -> Answer:

@@ -8,11 +8,19 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from sheethook.config.load import ENVIRONMENT
+from sheethook.config.load import ENVIRONMENT, config_path
 from sheethook.errors import WORKERS_ACCOUNT, UserError
+from sheethook.ops.running import require_same_configuration
 
+# The records of the environment with no name.
 DEV_RECORD = Path(".sheethook/stack.json")
-DEPLOYMENT_RECORD = Path("sheethook.deployment.json")  # of the environment with no name
+DEPLOYMENT_RECORD = Path("sheethook.deployment.json")
+
+
+def dev_record() -> Path:
+    """Return the path of the dev stack's record, in the state folder of the chosen environment."""
+    environment = os.environ.get(ENVIRONMENT)
+    return Path(f".sheethook.{environment}", DEV_RECORD.name) if environment else DEV_RECORD
 
 
 def deployment_record(environment: str | None = None) -> Path:
@@ -42,17 +50,23 @@ class Target(BaseModel):
 
     @classmethod
     def find(cls, *, local: bool) -> "Target":
-        """Read the record of the dev stack, or of the deployment, from the working folder."""
-        path = DEV_RECORD if local else deployment_record()
-        again = "sheethook dev" if local else with_environment("sheethook deploy")
+        """Read the record of the dev stack, or of the deployment, from the working folder.
+
+        Raises UserError if the dev stack runs another configuration than the command would use.
+        """
+        path = dev_record() if local else deployment_record()
+        again = with_environment("sheethook dev" if local else "sheethook deploy")
         try:
-            return cls.model_validate_json(path.read_bytes())
+            target = cls.model_validate_json(path.read_bytes())
         except FileNotFoundError:
             otherwise = "" if local else ", or add --local for the dev stack"
             advice = f"Run {again}{otherwise}."
             raise UserError(f"There is no {path} in this folder. {advice}") from None
         except (OSError, ValidationError):
             raise UserError(f"{path} cannot be read. Run {again} to write it again.") from None
+        if local:
+            require_same_configuration(config_path(), path.parent, target.receiver_url)
+        return target
 
     @contextmanager
     def applied(self) -> Iterator[None]:

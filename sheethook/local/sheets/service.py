@@ -57,6 +57,10 @@ class Sheets:
                 self._books[spreadsheet_id] = book
                 self.revision += 1
 
+    def limit_cells(self, cells: int) -> None:
+        """Sets how many cells a spreadsheet may grow to."""
+        self._cell_limit = cells
+
     def deny(self, spreadsheet_id: str, denied: bool = True) -> None:
         """Stops sharing a spreadsheet with anyone but its owner, until undone or restarted."""
         with self._lock:

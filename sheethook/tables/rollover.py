@@ -12,6 +12,9 @@ from sheethook.store.register import Entry
 from sheethook.tables.tab import TableTab
 from sheethook.values.fields import Field
 
+# A lone event is written at once, so by the receiver's clock it may have come just after that.
+SKEW_SECONDS = 0.5
+
 
 class EarlierTableTab(TableTab):
     """A tab that takes no new rows. Those that it has are still updated, checked and erased."""
@@ -74,7 +77,7 @@ def period_of(every: Iterable[Period], entry: Entry) -> Period | None:
     It goes by when the row's event came, unless the event waited until that period was over.
     """
     for period in every:
-        if entry.received_at <= period.until and entry.after < period.until:
+        if entry.received_at <= period.until + SKEW_SECONDS and entry.after < period.until:
             return period
     return None
 

@@ -167,7 +167,7 @@ def test_the_same_request_joins_its_run_wherever_that_has_got_to(laptop):
     world.run()
     laptop.patience = 0
     laptop.run("replay", "--state", "written")
-    world.run(1)
+    world.run(0)
     begun = world.checkpoint("replay")
     assert (begun.running, begun.step > 0) == (True, True)
     laptop.patience = 600

@@ -22,6 +22,7 @@ from sheethook.store import documents, fetch_queue
 from sheethook.store.chunks import Damaged
 from sheethook.store.events import MAX_ADDED, StoredEvent
 from sheethook.store.plans import Plan
+from sheethook.store.tables import TableRecord
 from sheethook.tables import waiting_lookups
 from sheethook.tables.batch import BatchBuilder
 from sheethook.tables.settings_changes import current_records
@@ -190,7 +191,7 @@ class Drain(Job):
         """Return a batch of as many of the page's events as fit, and those events."""
         config = self.context.config
         events = self.context.events
-        records = {}
+        records: dict[str, TableRecord] = {}
         for source in sorted({stored.source for stored in page}):
             records |= current_records(config, events, session, source)
         builder = BatchBuilder(config, self._spreadsheet, events, session, records)

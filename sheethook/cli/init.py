@@ -133,6 +133,8 @@ def _show_next_steps(draft: Draft) -> None:
         say("  Set header, algorithm and encoding to what the sender uses.")
     if draft.starter.topics:
         say(f"  Subscribe the sender to {draft.starter.topics}.")
+    if draft.starter.advice:
+        say(f"  {draft.starter.advice}")
     if "origins" in source:
         say("  Put your site's address in origins, and your form's fields in the columns.")
     else:

@@ -121,14 +121,14 @@ def fitted_to_tab(draft: Draft, tab: Tab) -> Draft:
         warnings.append(
             "Each expression is a guess from its header. Check them, or give a --sample."
         )
-    if "key" in table:
-        warnings.append(
-            f"An old row is known only if its {table['id_column']} holds {table['key']}."
-        )
-    elif "key" in starter.table:
+    if table.get("key") == starter.key_by_event:
         warnings.append(
             f"The tab has ids only of events, so two events for one {starter.table['key']} make "
-            "two rows. To have one, add a column of those ids, and set id_column, key and version."
+            "two rows. To have one, add a column of those ids, and set id_column and key."
+        )
+    elif "key" in table:
+        warnings.append(
+            f"An old row is known only if its {table['id_column']} holds {table['key']}."
         )
     fitted = replace(starter, title=tab.title, table=table)
     return replace(draft, spreadsheet=tab.spreadsheet, starter=fitted, warnings=tuple(warnings))

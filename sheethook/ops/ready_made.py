@@ -17,6 +17,9 @@ class Starter:
     table: TableSettings = field(default_factory=dict)
     id_headers: tuple[str, ...] = ()  # under which a tab that is in use may have its rows' ids
     topics: str = ""  # the events that it needs to be right
+    advice: str = ""  # what it leaves out, and where to turn for that
+    telltale: str = ""  # a field without which a sample is another kind of event
+    key_by_event: str = ""  # the key for a tab whose old rows have only their events' ids
 
 
 def money(expression: str, currency: str = "Currency") -> TableSettings:
@@ -38,20 +41,37 @@ def _negative(amount: str) -> str:
     return f"to_number(concat('-', {amount}))"
 
 
-# A charge also succeeds when it is only a hold, and two events can describe one charge.
+# A charge also succeeds when it is only a hold, and two events can describe one charge. A refund is
+# a row of its own, which goes back to 0 if it fails. examples/ledger explains each part.
 # https://docs.stripe.com/api/charges/object
+# https://docs.stripe.com/api/refunds/object
+_STRIPE_REFUND = "starts_with(type, 'refund.') || type == 'charge.refund.updated'"
+_STRIPE_FAILED = "contains(['failed', 'canceled'], status)"
+_STRIPE_SALE = (
+    "if(sum([amount_captured, amount_refunded || `0`]) == amount, amount, amount_captured)"
+)
 _STRIPE = {
     "where": (
-        "(type == 'charge.succeeded' || type == 'charge.captured')"
-        " && livemode && data.object.captured"
+        "livemode && ((type == 'charge.succeeded' || type == 'charge.captured')"
+        f" && data.object.captured || ({_STRIPE_REFUND})"
+        " && (data.object.balance_transaction"
+        " || !contains(keys(data.object), 'balance_transaction')))"
     ),
     "key": "data.object.id",
     "version": "created",
+    "tiebreak": {
+        "from": f"data.object | if({_STRIPE_FAILED}, 'failed', 'made')",
+        "order": ["made", "failed"],
+    },
     "columns": {
-        "Paid": {"from": "created", "type": "datetime"},
-        "Customer": "data.object.billing_details.email",
+        "Paid": {"from": f"if({_STRIPE_REFUND}, data.object.created, created)", "type": "datetime"},
+        "Charge": "data.object.charge || data.object.id",
+        "Customer": "data.object.billing_details.email || ''",
         "Currency": "data.object.currency",
-        "Amount": minor_money("data.object.amount_captured"),
+        "Amount": minor_money(
+            f"data.object | if(captured, {_STRIPE_SALE},"
+            f" if({_STRIPE_FAILED}, `0`, {_negative('amount')}))"
+        ),
     },
 }
 
@@ -132,19 +152,38 @@ _WOOCOMMERCE = {
     },
 }
 
-# `price` is in US cents whatever `currency` says. A refund's ping repeats the whole price, and a
-# preorder's first ping is only an authorisation. https://gumroad.com/ping
+# `price` is in US cents whatever `currency` says, and a preorder's first ping is only an
+# authorisation. Later pings repeat the whole price, with no time. `refunded` is true once all of it
+# has gone back, and no ping has the amount of a part refund. https://gumroad.com/ping
+_GUMROAD_STATUS = (
+    "to_string(refunded) == 'true' && 'refunded'"
+    " || to_string(dispute_won) == 'true' && 'dispute won'"
+    " || to_string(disputed) == 'true' && 'disputed'"
+    " || resource_name == 'refund' && 'part refunded' || 'paid'"
+)
 _GUMROAD = {
     "where": (
-        "(resource_name || 'sale') == 'sale'"
+        "contains(['sale', 'refund', 'dispute', 'dispute_won'], resource_name || 'sale')"
         " && to_string(is_preorder_authorization || 'false') != 'true'"
     ),
+    "key": "sale_id",
+    "version": "sale_timestamp || `0`",
+    "tiebreak": {
+        "from": _GUMROAD_STATUS,
+        "order": ["paid", "part refunded", "disputed", "dispute won", "refunded"],
+    },
     "columns": {
         "Sold": {"from": "sale_timestamp", "type": "datetime"},
         "Customer": "email",
         "Product": "product_name",
+        "Status": _GUMROAD_STATUS,
         "Currency": "'USD'",
-        "Price": minor_money("price", "USD"),
+        "Price": minor_money(
+            "(to_string(refunded) == 'true'"
+            " || to_string(disputed) == 'true' && to_string(dispute_won) != 'true') && `0`"
+            " || resource_name == 'refund' && 'See Gumroad' || price",
+            "USD",
+        ),
     },
 }
 
@@ -226,6 +265,21 @@ _QUICKBOOKS = {
     },
 }
 
+# A booking that is moved is cancelled, and made again under another uri.
+_CALENDLY = {
+    "where": "event == 'invitee.created' || event == 'invitee.canceled'",
+    "key": "payload.uri",
+    "version": "payload.updated_at",
+    "tiebreak": {"from": "payload.status", "order": ["active", "canceled"]},
+    "columns": {
+        "Start": {"from": "payload.scheduled_event.start_time", "type": "datetime"},
+        "Meeting": "payload.scheduled_event.name",
+        "Name": "payload.name",
+        "Email": "payload.email",
+        "Status": "payload.status",
+    },
+}
+
 _FORM = {"columns": {"Received": RECEIVED, "Name": "name", "Email": "email", "Message": "message"}}
 
 # A partial response comes again once it is complete.
@@ -245,16 +299,43 @@ _GITHUB = {
     },
 }
 
+_LOG = "Each event is a row, so amounts can repeat. For amounts in whole units, give a --sample."
+
 STARTERS = {
     "stripe": Starter(
-        "Payments", _STRIPE, ("Charge ID", "Charge"), "charge.succeeded and charge.captured"
+        "Payments",
+        _STRIPE,
+        ("Charge ID", "Charge"),
+        "charge.succeeded, charge.captured, refund.created, refund.updated and refund.failed",
+        "Fees and disputes are not taken off. The recipe stripe-balance has them.",
+        key_by_event=f"if({_STRIPE_REFUND}, data.object.id, id)",
     ),
     "shopify": Starter("Orders", _SHOPIFY, ("Order ID",), "orders/create and orders/updated"),
     "woocommerce": Starter(
-        "Orders", _WOOCOMMERCE, ("Order ID",), "order.created, .updated, .deleted and .restored"
+        "Orders",
+        _WOOCOMMERCE,
+        ("Order ID",),
+        "order.created, .updated, .deleted and .restored",
+        telltale="line_items",
     ),
-    "gumroad": Starter("Sales", _GUMROAD, ("Sale ID",)),
-    "lemonsqueezy": Starter(table={"where": "!(data.attributes.test_mode || '')"}),
+    "gumroad": Starter(
+        "Sales",
+        _GUMROAD,
+        ("Sale ID",),
+        "sale, refund, dispute and dispute_won, in its API's resource_subscriptions",
+        "Gumroad gives no amount for a part refund, so that sale's price says See Gumroad.",
+    ),
+    "paypal": Starter(advice=_LOG),
+    "square": Starter(advice=_LOG),
+    "paddle": Starter(advice=_LOG),
+    "calendly": Starter(
+        "Bookings",
+        _CALENDLY,
+        topics="invitee.created and invitee.canceled",
+        telltale="payload.scheduled_event",
+    ),
+    "meta": Starter(advice="A lead comes without its answers. The recipe meta-leads fetches them."),
+    "lemonsqueezy": Starter(table={"where": "!(data.attributes.test_mode || '')"}, advice=_LOG),
     "razorpay": Starter(
         "Payments", _RAZORPAY, ("Payment ID",), "payment.captured and refund.processed"
     ),

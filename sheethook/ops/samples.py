@@ -2,13 +2,21 @@
 
 import json
 import re
-import zlib
 from collections.abc import Mapping
-from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import urlencode
 
 from sheethook.config.schema import Source
+from sheethook.ops.sample_bodies import notices, payments
+from sheethook.ops.sample_bodies.occasion import (
+    CENTS,
+    EMAIL,
+    FIRST_NAME,
+    LAST_NAME,
+    PHONE,
+    PRODUCT,
+    Occasion,
+)
 from sheethook.senders.bodies import FORM, JSON
 from sheethook.senders.http_messages import Request
 
@@ -19,14 +27,14 @@ _HEADERS = {
     "github": {"x-github-event": "issues"},
     "gitlab": {"x-gitlab-event": "Issue Hook"},
 }
-CENTS = 4175
+_BODIES = payments.BODIES | notices.BODIES
 
 
 def stripe(
     event_id: str,
     now: float,
     cents: int = CENTS,
-    email: str = "a@example.com",
+    email: str = EMAIL,
     *,
     live: bool = True,
 ) -> Any:
@@ -54,7 +62,7 @@ def shopify(
     """Return a paid order with one line."""
     line = {
         "id": number,
-        "title": "A sample product",
+        "title": PRODUCT,
         "sku": "007",
         "quantity": 1,
         "current_quantity": 1,
@@ -64,8 +72,8 @@ def shopify(
     return {
         "id": 5_800_000_000_000_000_000 + number,
         "name": f"#{number}",
-        "email": "a@example.com",
-        "phone": "+15555550100",
+        "email": EMAIL,
+        "phone": PHONE,
         "created_at": "2026-03-02T09:15:00-05:00",
         "updated_at": "2026-03-02T09:15:00-05:00",
         "cancelled_at": None,
@@ -85,7 +93,7 @@ def sample(source: Source, event_id: str, now: float, *, live: bool = True) -> R
     One that is not `live` is safe to send to real books: its amounts are 0, and it has the test
     flag of a sender that has one.
     """
-    body = _body(source.provider, event_id, now, live=live)
+    body = _body(source.provider, Occasion(event_id, int(now), live))
     if source.provider in _FORMS:
         return request(source, urlencode(body).encode(), FORM, event_id)
     if isinstance(body, dict):
@@ -98,172 +106,17 @@ def sample(source: Source, event_id: str, now: float, *, live: bool = True) -> R
     return request(source, json.dumps(body).encode(), JSON, event_id, _HEADERS.get(source.provider))
 
 
-def _body(provider: str, event_id: str, now: float, *, live: bool) -> Any:
+def _body(provider: str, at: Occasion) -> Any:
     """Return a provider's sample body. An id that is a plain field is set afterwards."""
-    email = "a@example.com"
-    time = datetime.fromtimestamp(int(now), UTC).isoformat()
-    cents = CENTS if live else 0
-    dollars = f"{cents / 100:.2f}"
-    number = 1000 + zlib.crc32(event_id.encode()) % 1_000_000  # each sample is another order
-    paid = {"status": "paid", "currency": "USD", "total": cents, "test_mode": not live}
-    mode = "live" if live else "test"
-    question = {"id": "q1", "title": "Your email"}
-    answer = {"field": {"id": "q1"}, "type": "email", "email": email}
-    message = {"id": event_id, "from": "15555550100", "text": {"body": "A sample message"}}
-    bodies = {
-        "stripe": stripe(event_id, now, cents, live=live),
-        "paypal": {
-            "event_type": "PAYMENT.SALE.COMPLETED",
-            "resource": {"amount": {"total": dollars, "currency": "USD"}},
-        },
-        "square": {"type": "payment.updated", "created_at": time, "data": {"type": "payment"}},
-        "paddle": {"event_type": "transaction.paid", "occurred_at": time, "data": {"id": "txn_1"}},
-        "lemonsqueezy": {
-            "meta": {"event_name": "order_created"},
-            "data": {"id": event_id, "attributes": paid},
-        },
-        "gumroad": {
-            "resource_name": "sale",
-            "sale_id": event_id,
-            "sale_timestamp": time,
-            "product_name": "A sample product",
-            "email": email,
-            "price": cents,
-        },
-        "mollie": {
-            "resource": "event",
-            "id": event_id,
-            "type": "payment-link.paid",
-            "entityId": f"pl_{number}",
-            "createdAt": time,
-            "_embedded": {
-                "entity": {
-                    "resource": "payment-link",
-                    "id": f"pl_{number}",
-                    "mode": mode,
-                    "description": "A sample product",
-                    "amount": {"currency": "EUR", "value": dollars},
-                    "paidAt": time,
-                }
-            },
-        },
-        "razorpay": {
-            "entity": "event",
-            "event": "payment.captured",
-            "contains": ["payment"],
-            "payload": {
-                "payment": {
-                    "entity": {
-                        "id": f"pay_{number}",
-                        "amount": cents,
-                        "currency": "INR",
-                        "status": "captured",
-                        "method": "upi",
-                        "email": email,
-                        "created_at": int(now),
-                    }
-                }
-            },
-            "created_at": int(now),
-        },
-        "paystack": {
-            "event": "charge.success",
-            "data": {
-                "id": number,
-                "domain": mode,
-                "status": "success",
-                "reference": event_id,
-                "amount": cents,
-                "currency": "NGN",
-                "paid_at": time,
-                "customer": {"email": email},
-            },
-        },
-        "gocardless": {
-            "created_at": time,
-            "resource_type": "payments",
-            "action": "confirmed",
-            "links": {"payment": f"PM{number}"},
-            "details": {"origin": "gocardless", "cause": "payment_confirmed"},
-        },
-        "xero": {
-            "resourceUrl": f"https://api.xero.com/api.xro/2.0/Invoices/{event_id}",
-            "resourceId": event_id,
-            "tenantId": "a-sample-tenant",
-            "tenantType": "ORGANISATION",
-            "eventCategory": "INVOICE",
-            "eventType": "CREATE",
-            "eventDateUtc": time.replace("+00:00", ".000"),
-        },
-        "quickbooks": [
-            {
-                "specversion": "1.0",
-                "id": event_id,
-                "type": "qbo.invoice.created.v1",
-                "time": time,
-                "intuitentityid": str(number),
-                "intuitaccountid": "1",
-            }
-        ],
-        "webflow": {
-            "triggerType": "form_submission",
-            "payload": {
-                "id": event_id,
-                "name": "A sample form",
-                "data": {"Email": email},
-                "submittedAt": time,
-            },
-        },
-        "shopify": shopify(number, "50.45" if live else dollars, live=live),
-        "woocommerce": {
-            "id": event_id,
-            "number": str(number),
-            "status": "processing",
-            "date_created_gmt": time.removesuffix("+00:00"),
-            "date_modified_gmt": time.removesuffix("+00:00"),
-            "billing": {"email": email},
-            "currency": "USD",
-            "total": dollars,
-            "refunds": [],
-        },
-        "typeform": {"form_response": {"definition": {"fields": [question]}, "answers": [answer]}},
-        "tally": {"data": {"fields": [{"key": "q1", "label": "Your email", "value": email}]}},
-        "jotform": {"submissionID": event_id, "rawRequest": json.dumps({"q1_email": email})},
-        "calendly": {"event": "invitee.created", "payload": {"uri": event_id, "email": email}},
-        "calcom": {
-            "triggerEvent": "BOOKING_CREATED",
-            "createdAt": time,
-            "payload": {"uid": event_id},
-        },
-        "zoom": {
-            "event": "meeting.ended",
-            "event_ts": int(now * 1e3),
-            "payload": {"object": {"uuid": event_id}},
-        },
-        "hubspot": [{"eventId": event_id, "subscriptionType": "contact.creation", "objectId": 1}],
-        "sendgrid": [{"sg_event_id": event_id, "event": "delivered", "email": email}],
-        "mailgun": {"event-data": {"id": event_id, "timestamp": int(now), "event": "delivered"}},
-        "mailchimp": {"type": "subscribe", "data[id]": event_id, "data[email]": email},
-        "meta": {
-            "entry": [
-                {"id": "1", "changes": [{"field": "messages", "value": {"messages": [message]}}]}
-            ]
-        },
-        "slack": {
-            "type": "event_callback",
-            "event_id": event_id,
-            "event": {"type": "message", "text": "A sample message"},
-        },
-        "twilio": {"MessageSid": event_id, "SmsStatus": "received", "Body": "A sample message"},
-        "github": {"action": "opened", "issue": {"number": 1, "title": "A sample issue"}},
-        "gitlab": {
-            "object_kind": "issue",
-            "object_attributes": {"iid": 1, "title": "A sample issue"},
-        },
-        "form": {"name": "A sample", "email": email, "message": f"Message {event_id}"},
-    }
-    generic = {"type": "sample", "email": email, "amount": cents / 100}
-    return bodies.get(provider, generic)
+    if provider == "stripe":
+        return stripe(at.id, at.now, at.cents, live=at.live)
+    if provider == "shopify":
+        order = shopify(at.number, "50.45" if at.live else at.dollars, live=at.live)
+        customer = {"first_name": FIRST_NAME, "last_name": LAST_NAME, "email": EMAIL}
+        return order | {"created_at": at.time, "updated_at": at.time, "customer": customer}
+    if provider in _BODIES:
+        return _BODIES[provider](at)
+    return {"type": "sample", "email": EMAIL, "amount": at.cents / 100}
 
 
 def request(

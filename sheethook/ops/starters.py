@@ -11,6 +11,7 @@ from sheethook import exact_json
 from sheethook.config.tables import MAX_AUTOMATIC_COLUMNS
 from sheethook.ops.ready_made import RECEIVED, STARTERS, Starter, TableSettings, minor_money
 from sheethook.values import times
+from sheethook.values.expressions import Event, Expression
 
 # Most telling first: a plain `id` is often that of the order or the customer, not of the event.
 ID_FIELDS = ("eventid", "deliveryid", "webhookid", "idempotencykey", "submissionid", "uuid", "id")
@@ -62,7 +63,7 @@ def _starter_for(provider: str, event: dict[str, Any]) -> Starter:
         return Starter(table=_other_stripe_events(event))
     if provider == "shopify" and "financial_status" not in event:
         return Starter(table={"where": "header('X-Shopify-Test') != 'true'"})
-    if provider == "woocommerce" and "line_items" not in event:
+    if starter.telltale and Expression(starter.telltale).evaluate(Event(event, {}, 0)) is None:
         return Starter()
     if provider in _PAID_EVENTS and event.get("event") != _PAID_EVENTS[provider]:
         return _other_events(provider, event)
@@ -159,9 +160,9 @@ def with_id_column(starter: Starter, headers: list[str], own_id: str) -> TableSe
         found: str | None = key_header
     elif "key" not in table:
         found = _first_of(headers, (own_id,)) or event_header
-    elif event_header and own_id == "id":
-        # The old rows are known only by their events' ids. With a key, each could be added again.
-        del table["key"], table["version"]
+    elif event_header and starter.key_by_event:
+        # The old rows are known only by their events' ids. Under others, each could come again.
+        table["key"] = starter.key_by_event
         found = event_header
     else:
         found = None

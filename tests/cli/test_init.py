@@ -47,6 +47,32 @@ def test_each_providers_configuration_makes_a_row_of_its_sample(provider):
     assert len([value for value in row["cells"].values() if value is not None]) >= 3
 
 
+@pytest.mark.parametrize(
+    ("provider", "headers"),
+    [
+        ("calendly", {"Start", "Name", "Email"}),
+        ("meta", {"value.leadgen_id", "value.form_id"}),
+        ("github", {"Repository", "Sender", "Title"}),
+    ],
+)
+def test_a_sample_has_what_its_sender_is_used_for(provider, headers):
+    run("init", provider)
+    [event] = json.loads(run("preview", provider, "--json").stdout)["events"]
+    cells = event["rows"][0]["cells"]
+    assert headers <= {header for header, value in cells.items() if value}
+
+
+def test_a_cancelled_calendly_booking_keeps_its_one_row():
+    run("init", "calendly")
+    world = world_of(Path("sheethook.toml").read_text())
+    booked = json.loads(samples.sample(world.config.sources["calendly"], "e1", 1_800_000_000).body)
+    cancelled = {"event": "invitee.canceled", "payload": booked["payload"] | {"status": "canceled"}}
+    for event in (cancelled, booked):
+        world.post(event, "calendly")
+        world.run()
+    assert [row["Status"] for row in world.person.rows("Bookings")] == ["canceled"]
+
+
 def test_a_sample_gives_a_column_for_each_field_and_finds_the_id_and_the_times():
     sample = {
         "id": 7,

@@ -382,8 +382,20 @@ def test_the_fetch_snippet_has_the_fee_of_each_captured_charge_in_whole_units(ap
 @pytest.mark.slow
 @pytest.mark.parametrize("sample", [None, *TEST_SALE], ids=["no sample", "sample"])
 @pytest.mark.parametrize("headers", [None, "Paid,Amount", "Event ID,Charge ID,Amount"])
-def test_the_stripe_starter_lists_what_was_captured(init, sample, headers):
-    assert_payments_are_what_was_captured(init("stripe", sample, headers, "Payments"))
+def test_the_stripe_starter_lists_what_was_captured_and_refunded(init, sample, headers):
+    world = init("stripe", sample, headers, "Payments")
+    send(world, "stripe", STRIPE_MONTH)
+    assert [row["Amount"] for row in world.person.rows("Payments")] == [100, -10, 50, 0, 40]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("case", [case for case in LEDGER_CASES if "dispute" not in case])
+@pytest.mark.parametrize("step", [1, -1], ids=["in order", "newest first"])
+def test_the_stripe_starter_adds_up_as_the_ledger_does(init, case, step):
+    events, amounts = LEDGER_CASES[case]
+    world = init("stripe")
+    send(world, "stripe", [stripe(SUCCEEDED, charge("ch_0", 100)), *events[::step]])
+    assert total(world.person.rows("Payments"), "Amount") == 1 + sum(amounts.values())
 
 
 @pytest.mark.parametrize(
@@ -392,8 +404,9 @@ def test_the_stripe_starter_lists_what_was_captured(init, sample, headers):
 def test_the_stripe_starter_knows_the_old_rows_of_a_tab(init, header, old_id):
     world = init("stripe", headers=f"{header},Amount", tab="Old")
     world.person.make_tab("Old", [header, "Amount"], [old_id, 100])
-    send(world, "stripe", [*SALE, *PART_CAPTURE, *TEST_SALE])
-    assert [row["Amount"] for row in world.person.rows("Old")] == [100, 50]
+    send(world, "stripe", [*SALE, *PART_CAPTURE, *TEST_SALE, *REFUND])
+    send(world, "stripe", [stripe("refund.updated", refund("re_1", 1000), DAY)])
+    assert [row["Amount"] for row in world.person.rows("Old")] == [100, 50, -10]
 
 
 def test_a_sample_of_another_stripe_event_gives_one_row_for_each_live_object_in_whole_units(init):
@@ -465,14 +478,34 @@ def test_the_gumroad_starter_lists_paid_sales_in_dollars(init, sample, headers):
     pings = [
         ping("s1"),
         ping("s2", resource_name="sale", currency="eur"),
-        ping("s2", resource_name="refund"),
-        ping("s2", resource_name="dispute"),
+        ping("s2", resource_name="cancellation"),
         ping("s3", is_preorder_authorization="true"),
         ping("s4", test="true"),
     ]
     send(world, "gumroad", [urlencode(one).encode() for one in pings], content_type=FORM)
     rows = world.person.rows("Sales", "FORMATTED_VALUE")
     assert [(row["Price"], row["Currency"]) for row in rows] == [("$10.00", "USD")] * 2
+
+
+@pytest.mark.parametrize("step", [1, -1], ids=["in order", "newest first"])
+def test_the_gumroad_starter_takes_off_refunds_and_disputes(init, step):
+    world = init("gumroad")
+    pings = [
+        *(ping(sale, refunded="false", disputed="false") for sale in ("s1", "s2", "s3", "s4")),
+        ping("s1", resource_name="refund", refunded="false"),
+        ping("s1", resource_name="refund", refunded="true"),
+        ping("s2", resource_name="refund", refunded="false"),
+        ping("s3", resource_name="dispute", disputed="true"),
+        ping("s4", resource_name="dispute", disputed="true"),
+        ping("s4", resource_name="dispute_won", disputed="true", dispute_won="true"),
+    ]
+    send(world, "gumroad", [urlencode(one).encode() for one in pings[::step]], content_type=FORM)
+    assert {row["ID"]: (row["Status"], row["Price"]) for row in world.person.rows("Sales")} == {
+        "s1": ("refunded", 0),
+        "s2": ("part refunded", "See Gumroad"),
+        "s3": ("disputed", 0),
+        "s4": ("dispute won", 10),
+    }
 
 
 def woo(number, status, second=0, **changes):

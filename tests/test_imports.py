@@ -9,7 +9,17 @@ from tests.support.paths import ROOT
 
 # The order of docs/internals.md. The modules of one entry may import each other.
 PARTS = [
-    ("allocator", "batching", "clock", "digest", "errors", "exact_json", "logs", "threads"),
+    (
+        "allocator",
+        "batching",
+        "clock",
+        "digest",
+        "errors",
+        "exact_json",
+        "logs",
+        "threads",
+        "words",
+    ),
     ("values",),
     ("senders",),
     ("config",),

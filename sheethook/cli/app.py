@@ -12,6 +12,7 @@ from typer.core import TyperGroup
 from typer.main import get_command
 
 from sheethook.cli import common_options
+from sheethook.cli.help import Command, PlainHelp
 from sheethook.errors import UserError
 from sheethook.terminal import say_error
 
@@ -49,7 +50,7 @@ def load_command(name: str) -> Any:
     """Import a command's module, and return the command with its options."""
     module, function = COMMANDS[name]
     alone = typer.Typer(add_completion=False)
-    alone.command(name)(getattr(import_module(f"sheethook.cli.{module}"), function))
+    alone.command(name, cls=Command)(getattr(import_module(f"sheethook.cli.{module}"), function))
     command = get_command(alone)
     command.params.append(common_options.environment())
     return command
@@ -69,7 +70,7 @@ def _placeholder() -> None:
     """Stand for a command in the list that --help prints."""
 
 
-class _Commands(TyperGroup):
+class _Commands(PlainHelp, TyperGroup):
     """The commands of sheethook. It holds placeholders, and loads the one that is asked for."""
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
@@ -87,7 +88,7 @@ class _Commands(TyperGroup):
 
 app = typer.Typer(
     cls=_Commands,
-    help="Webhooks into Google Sheets, exactly once.",
+    help="Webhooks into Google Sheets, exactly once.\n\nExample: sheethook init stripe",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,  # they would print local variables, secrets among them

@@ -6,7 +6,7 @@ from typing import Any
 
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-from sheethook import logs
+from sheethook import logs, words
 from sheethook.cli.output import say_json
 from sheethook.config.schema import Config
 from sheethook.errors import UserError
@@ -60,7 +60,8 @@ def result_as_json(connection: Connection, run: Run) -> dict[str, Any]:
 
 def counted(saved: Checkpoint) -> str:
     """Return a run's counts in words, as in "1,200 rows, 3 in doubt"."""
-    return ", ".join(f"{count:,} {kind.replace('_', ' ')}" for kind, count in saved.counts.items())
+    counts = saved.counts.items()
+    return ", ".join(words.counted(count, kind.replace("_", " ")) for kind, count in counts)
 
 
 def show_items(items: Sequence[Item]) -> None:

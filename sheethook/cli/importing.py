@@ -23,6 +23,7 @@ from sheethook.ops.user_files import opened
 from sheethook.terminal import say, warn
 from sheethook.values.numerals import DecimalSign
 from sheethook.values.written_times import Order
+from sheethook.words import counted
 
 SHOWN_LINES = 20
 
@@ -122,7 +123,10 @@ def _read(stack: ExitStack, file: Path, table: Table, settings: ImportSettings) 
 def _show(read: ReadFile) -> None:
     for row_id, values in islice(read.spool.lines(), SHOWN_LINES):
         say(f"{row_id}  " + ", ".join(f"{name}: {value}" for name, value in values.items()))
-    say(f"{read.spool.count:,} lines were read. This is a dry run, so none is imported.", "bold")
+    say(
+        f"Read {counted(read.spool.count, 'lines')}. A dry run imports nothing.",
+        "bold",
+    )
 
 
 def _say_json_with_lines(result: dict[str, Any], read: ReadFile) -> None:

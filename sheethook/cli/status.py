@@ -69,7 +69,7 @@ def _show_source(name: str, source: SourceStatus, now: float) -> None:
         counts += f", {source.forgotten:,} forgotten"
     say(f"{name}: {counts}", "bold")
     if source.fetching:
-        say(f"  Of those pending, {source.fetching:,} need the answer to a fetch.")
+        say(f"  Of those pending, {source.fetching:,} must wait for the answer to a fetch.")
     if source.pending > source.fetching:
         say(f"  The oldest pending came {ago(source.oldest_pending_seconds or 0)}.")
     if source.last_webhook_at:

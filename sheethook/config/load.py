@@ -17,6 +17,13 @@ from sheethook.config.schema import Config
 
 PLACEHOLDER = "YOUR_SPREADSHEET_ID"
 ENVIRONMENT = "SHEETHOOK_ENV"  # the variable that --env sets
+# By pydantic's type of error.
+_PLAIN_WORDS = {
+    "missing": "is required",
+    "date_type": "must be a date with no quotes, as in 2026-01-31",
+    "bool_type": "must be true or false, with no quotes",
+    "string_type": "must be text, in quotes",
+}
 
 
 class LocatedMistake(NamedTuple):
@@ -116,10 +123,8 @@ def _mistake(error: ErrorDetails) -> Mistake:
             section = _section(Config, place[:-1])
             keys = [field.alias or key for key, field in section.model_fields.items()]
             return Mistake(place, f"unknown key. {suggest(place[-1], keys)}")
-        case "missing":
-            return Mistake(place, "is required")
-        case "date_type":
-            return Mistake(place, "must be a date with no quotes, as in 2026-01-31")
+        case kind if kind in _PLAIN_WORDS:
+            return Mistake(place, _PLAIN_WORDS[kind])
         case "model_type" | "dict_type":
             return Mistake(place, f"must be a section, as in [{'.'.join(place)}]")
     message = error["msg"].removeprefix("Value error, ")

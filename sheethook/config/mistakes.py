@@ -1,12 +1,12 @@
 """A mistake in the configuration, and what the checks for one have in common."""
 
-import difflib
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from sheethook.config.schema import Source
 from sheethook.values.expressions import QUERY, Expression
+from sheethook.words import meant
 
 Place = tuple[str, ...]  # the keys that lead to a setting, as in ("tables", "Orders", "key")
 
@@ -25,15 +25,12 @@ class Mistake(NamedTuple):
 
 def suggest(word: str, choices: Iterable[str]) -> str:
     """Return a sentence that offers the choice nearest to the word, or else all of them."""
-    by_lower = {choice.lower(): choice for choice in choices}
-    if close := difflib.get_close_matches(word.lower(), by_lower):
-        # Swapped letters are a common slip, yet difflib finds "form" nearer to "format".
-        swapped = [choice for choice in close if sorted(choice) == sorted(word.lower())]
-        nearest = (swapped or close)[0]
-        return f"Did you mean {by_lower[nearest]}?"
-    if not by_lower:
+    names = list(dict.fromkeys(choices))
+    if nearest := meant(word, names):
+        return f"Did you mean {nearest}?"
+    if not names:
         return "There are none."
-    return f"The choices are {', '.join(by_lower.values())}."
+    return f"The choices are {', '.join(names)}."
 
 
 def credentials(place: Place, expression: Expression | None, source: Source) -> Iterator[Mistake]:

@@ -26,12 +26,14 @@ def mistakes(config: Config, name: str) -> Iterator[Mistake]:
     for table in config.tables_of(name):
         for reader in table.readers:
             if reader.source == name and _reads_batch(source, reader):
-                yield _batch_mistake(source, reader)
+                yield _batch_mistake(reader)
 
 
 def _reads_batch(source: Source, table: Table) -> bool:
     """Tell whether `each` seems to go through a batch, whose events could come again in another."""
     if table.each is None or table.key or source.batch or source.provider not in _ANY_SENDER:
+        return False
+    if table.each.spelling.startswith("event()"):  # by which the owner says that it is no batch
         return False
     if _LIST_OF_EVENTS.search(table.each.spelling):
         return True
@@ -39,12 +41,12 @@ def _reads_batch(source: Source, table: Table) -> bool:
     return has_no_id and bool(table.item_key and _EVENT_ID.fullmatch(table.item_key.spelling))
 
 
-def _batch_mistake(source: Source, table: Table) -> Mistake:
+def _batch_mistake(table: Table) -> Mistake:
     return Mistake(
         ("tables", table.name, "each"),
         "would give two rows to an item that comes in two batches. Leave it out, and give the "
         f'source events = "{table.each}" and the id of one item. If the items are instead parts '
-        f'of one event, add key = "{source.identity}" and keep = "first"',
+        f'of one event, write each = "event().{table.each}"',
     )
 
 

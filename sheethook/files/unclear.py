@@ -27,5 +27,5 @@ class Faults:
             return
         lines = [f"{self._count:,} things are unclear.", *self._listed]
         if others := self._count - len(self._listed):
-            lines.append(f"The other {others:,} are further down.")
+            lines.append(f"Further down: {others:,} more.")
         raise Unclear("\n  ".join(lines))

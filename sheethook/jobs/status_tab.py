@@ -126,7 +126,7 @@ class StatusTab(Job):
         if fetching:
             sentences.append(f"{fetching:,} waiting for another service to answer.")
         if held:
-            sentences.append(f"{held:,} could not be written, and are kept.")
+            sentences.append(f"{held:,} could not be written, and will be kept.")
         poll = self.context.config.sources[source].poll
         if poll:
             line = _poll_line(source, health.runs.get(poll_job(source)), sentences)

@@ -1,9 +1,9 @@
 """What to say of a function that does not exist, or is called wrongly."""
 
-import difflib
 from collections.abc import Collection
 
 from sheethook.values.functions import ANY_NUMBER, Function
+from sheethook.words import counted, meant
 
 _PAGE = "The functions are listed in docs/expressions.md"
 # By our name, what Sheets, SQL, JavaScript and Python call the same thing.
@@ -66,9 +66,9 @@ def _unknown(name: str, known: Collection[str]) -> str:
     for ours in known:
         if plain == ours.replace("_", "") or plain in _OTHER_NAMES.get(ours, "").split():
             return f"{lead}. Try {ours}()"
-    for close in difflib.get_close_matches(name.lower(), known, cutoff=0.75):
-        if close[0] == plain[:1] and abs(len(close) - len(name)) <= 1:
-            return f"{lead}. Try {close}()"
+    close = meant(name, known)
+    if close and close[0] == plain[:1] and abs(len(close) - len(name)) <= 1:
+        return f"{lead}. Try {close}()"
     return f"{lead}. {_PAGE}"
 
 
@@ -76,10 +76,9 @@ def check_count(name: str, function: Function, given: int) -> None:
     """Raise ValueError unless the function takes this many arguments."""
     if function.least <= given <= function.most:
         return
-    count = str(function.least)
+    wanted = counted(function.least, "arguments")
     if function.most == ANY_NUMBER:
-        count += " or more"
+        wanted = f"{function.least} or more arguments"
     elif function.most > function.least:
-        count += f" or {function.most}"
-    noun = "argument" if count == "1" else "arguments"
-    raise ValueError(f"{name}() takes {count} {noun}, not {given}, as in {function.example}")
+        wanted = f"{function.least} or {function.most} arguments"
+    raise ValueError(f"{name}() takes {wanted}, not {given}, as in {function.example}")

@@ -45,7 +45,7 @@ def test_line_items_are_accepted(of_source, of_table):
     ("of_source", "of_table", "rows"),
     [
         ('events = "events"\nid = "id"', "", 3),
-        (NO_ID, f'{EVENTS}\nkey = "hash(@)"\nkeep = "first"', 4),
+        (NO_ID, 'each = "event().events"\nitem_key = "id"', 4),
     ],
 )
 def test_either_advice_works(of_source, of_table, rows):
@@ -54,3 +54,14 @@ def test_either_advice_works(of_source, of_table, rows):
         world.post({"events": [{"id": name} for name in batch]})
         world.run()
     assert len(world.person.ids("Orders")) == rows
+
+
+def test_rows_keep_their_ids_when_the_list_is_said_to_be_the_events_own():
+    world = World(configured(NO_ID, 'each = "items"\nitem_key = "sku"'))
+    world.post({"items": [{"sku": "a"}, {"sku": "b"}]})
+    world.run()
+    world.deploy(configured(NO_ID, 'each = "event().items"\nitem_key = "sku"'))
+    world.post({"items": [{"sku": "c"}]})
+    world.run()
+    world.run_job("reconcile")
+    assert (len(world.person.ids("Orders")), world.problems()) == (3, [])

@@ -152,11 +152,11 @@ def test_the_error_lists_each_mistake_with_its_place_and_line():
     with pytest.raises(ConfigError) as caught:
         parse(text)
     assert caught.value.mistakes == [
-        (("sources", "shop", "provider"), 3, "should be a valid string"),
+        (("sources", "shop", "provider"), 3, "must be text, in quotes"),
         (("tables", "Orders", "source"), 4, "is required"),
     ]
     assert str(caught.value).splitlines() == [
-        "sheethook.toml:3: sources.shop.provider: should be a valid string",
+        "sheethook.toml:3: sources.shop.provider: must be text, in quotes",
         "sheethook.toml:4: tables.Orders.source: is required",
     ]
 

@@ -38,6 +38,7 @@ from sheethook.tables.archive.tabs import Archives
 from sheethook.tables.tab import TableTab
 from sheethook.values import periods, times
 from sheethook.values.fields import ID
+from sheethook.words import counted
 
 MAX_PASSES = 10  # down one tab; what is still left waits for the next run
 MAX_FRUITLESS = 4  # passes in a row that find old rows, and can move none
@@ -296,7 +297,7 @@ class Archive(Job):
         for month, count in sorted(months.items()):
             name = periods.name(month, "month")
             kind = "to move" if self.dry_run else "moved"
-            detail = "1 row" if count == 1 else f"{count:,} rows"
+            detail = counted(count, "rows")
             items.append(Item(kind=kind, tab=table.label, id=name, detail=detail))
         self.context.report(self.name, attempt).add(items)
         following = Position(tab=position.tab + 1, problem=position.problem)

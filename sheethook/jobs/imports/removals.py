@@ -6,6 +6,7 @@ from sheethook.engine.listing import has_too_few
 from sheethook.files import scratch
 from sheethook.jobs.imports.doubt import Doubt
 from sheethook.jobs.imports.file import File
+from sheethook.words import counted
 
 IDS_AT_ONCE = 500
 
@@ -43,8 +44,8 @@ class Removals:
         missing = len(self.to_mark(lacking))
         if has_too_few(met, missing):
             raise Doubt(
-                f"The file lacks {missing:,} of the table's {met + missing:,} rows. If it is the "
-                "whole list all the same, add --accept-removals."
+                f"The file lacks {missing:,} of the table's {counted(met + missing, 'rows')}. "
+                "If it is the whole list all the same, add --accept-removals."
             )
 
     def _has(self, row_id: str) -> bool:

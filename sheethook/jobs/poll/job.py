@@ -24,6 +24,7 @@ from sheethook.jobs.poll.query import between
 from sheethook.senders import bodies
 from sheethook.store import listings, poll_positions
 from sheethook.store.poll_positions import PollPosition
+from sheethook.words import counted
 
 REMOVALS_AT_ONCE = 2_000
 # A record's row has a key, and so takes the drain the memory of about this many plain ones.
@@ -251,9 +252,9 @@ class Poll(Job):
         else:
             return
         fix = (
-            f"The list lacks {missing:,} of {met + missing:,} records, and none was marked as "
-            f"removed. {doubt} If they are gone, run: sheethook poll {self.subject} "
-            "--accept-removals"
+            f"The list lacks {missing:,} of {counted(met + missing, 'records')}, "
+            f"and none was marked as removed. {doubt} If they are gone, run: "
+            f"sheethook poll {self.subject} --accept-removals"
         )
         raise NeedsPerson("poll_doubtful", fix)
 

@@ -16,6 +16,7 @@ from sheethook.store import refusals, tables, writer_state
 from sheethook.store.events import Events
 from sheethook.store.problems import Problem
 from sheethook.store.search import Search
+from sheethook.words import counted
 
 # A stranger can make these come and go, so each is told at most once a day.
 REFUSALS = ("bad_signatures", "secret_unset", "wrong_origin", "form_flooded")
@@ -172,7 +173,7 @@ class HealthChecks:
             refusals.write(self.events.db, source, watched_since=self._now)
         elif self._now - since > 3600 * hours:
             fix = (
-                f"No webhook has come for {hours:g} hours. See whether the "
+                f"No webhook has come for {counted(hours, 'hours')}. See whether the "
                 "sender has switched it off, and backfill what was missed."
             )
             yield source, NeedsPerson("source_quiet", fix)

@@ -165,7 +165,7 @@ def test_it_holds_between_batches_and_before_each_call_of_one(act, keyed):
         assert sorted(map(spelt, found)) == sorted(map(spelt, ours + tab.below)), f"call {moment}"
         assert (mine, found[-1 - len(tab.below)]) == (tab.mine, ours[-1]), f"before call {moment}"
         assert rows.index(ours[-1]) < 40
-    assert 3 <= moment < 19
+    assert (3 if keyed else 2) <= moment < 19  # an append makes two calls
 
 
 def test_a_formula_from_the_configuration_refers_to_its_own_row_wherever_the_columns_are():

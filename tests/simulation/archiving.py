@@ -1,11 +1,12 @@
 """Old orders move to the archives while events come, calls fail, and people sort and type."""
 
 from collections import Counter
+from contextlib import nullcontext
 from functools import partial
 from itertools import count
 from random import Random
 
-from tests.simulation import faults
+from tests.simulation import faults, short_tabs
 from tests.simulation.stage import Stage
 from tests.support import archives
 from tests.support.world import Died
@@ -37,11 +38,17 @@ class Run:
         self.typed = {}  # by id, the latest remark and note
         self.struck = Counter()
         self._numbers = count(1)
+        self._has_positions = Random(f"positions {seed}").random() < 0.5
         self._found = []
         self._written = set()  # the ids that have been seen in the sheet
         self._storm_ends = self._last_fault = self.clock.now() + STORM_SECONDS
 
     def violations(self):
+        with short_tabs.with_positions() if self._has_positions else nullcontext():
+            self._play()
+            return self._found + self._verdict()
+
+    def _play(self):
         self._set_up()
         self.world.intercept = self._call
         for _ in range(self.random.randint(2, 8)):
@@ -53,7 +60,6 @@ class Run:
         self.stage.run_until(self._last_fault + self.stage.recovery_seconds)
         self._start("reconcile")
         self.stage.run_until(self.clock.now() + 3000)
-        return self._found + self._verdict()
 
     def _set_up(self):
         for number in range(ROWS):
@@ -94,6 +100,8 @@ class Run:
             is_cut = archives.cuts_rows(call)
             if is_storm and self.random.random() < (0.6 if is_cut else self.act_rate):
                 self._act(is_cut)
+        if short_tabs.looks_up_a_position(call):
+            self.struck["stored position"] += 1
         weight = 5 if call.method == "batchUpdate" else 1
         try:
             if is_storm and self.random.random() < self.fault_rate * weight:

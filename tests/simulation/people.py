@@ -170,10 +170,12 @@ class People:
 
     def _tags(self, tab):
         """Return each column tag's value by its id."""
+        return {tag["metadataId"]: tag["metadataValue"] for tag in self._column_tags(tab)}
+
+    def _column_tags(self, tab):
         where = {"sheetId": self._person.id_of(self._stage.titles[tab])}
         found = self._metadata(metadataKey="sheethook1.column", metadataLocation=where)
-        tags = [one["developerMetadata"] for one in found]
-        return {tag["metadataId"]: tag["metadataValue"] for tag in tags}
+        return [one["developerMetadata"] for one in found]
 
     def _clearing(self):
         return bool(self._metadata(metadataKey="sheethook1.trace", locationType="ROW"))

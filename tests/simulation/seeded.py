@@ -1,11 +1,12 @@
 """One seed is one run: it picks the world, which faults are on, and when each strikes."""
 
 from collections import Counter
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from random import Random
 
-from tests.simulation import crowds, faults, pricing
+from tests.simulation import crowds, faults, pricing, short_tabs
 from tests.simulation.stage import CONFIG, MERGED_CONFIG, POISON, Stage, body_of, update_of
 from tests.simulation.upheavals import Upheavals
 
@@ -75,14 +76,16 @@ class Run:
             self._pricing = pricing.Pricing(self.stage, pricer, self._people._pins)
         self._crowder = Random(f"crowds {seed}")
         self._is_crowded = Random(f"crowd {seed}").random() < 0.5
+        self._has_positions = Random(f"positions {seed}").random() < 0.5
         self._down = None
         self._found = []
         self._storm_ends = self.clock.now() + STORM_SECONDS + (DAY if "outage" in self.on else 0)
         self._last_fault = self._storm_ends
 
     def violations(self):
-        self.play()
-        return self._found + self.stage.verdict()
+        with short_tabs.with_positions() if self._has_positions else nullcontext():
+            self.play()
+            return self._found + self.stage.verdict()
 
     def play(self):
         self._trace(f"isolated={self.isolated} rate={self.rate} {sorted(self.on)}")
@@ -262,6 +265,8 @@ class Run:
                     self._people.act()
         if call.method == "Commit" and self._is_crowded:
             self._note_sharing(call)
+        if short_tabs.looks_up_a_position(call):
+            self._note("stored position")
         reply = self._outcome(call, weight)
         if self._pricing and call.writes_rows:
             self._pricing.look()

@@ -69,26 +69,48 @@ class Upheavals(People):
     def _is_empty_and_renamed(self, grid, column):
         """Whether neither its cells nor its header would show where one of our columns went."""
         is_renamed = self._edits.headers.get(grid[0][column]) is not None
-        return is_renamed and not self._has_our_values(grid, column)
+        return is_renamed and not self._our_values(grid, column)
 
-    def _has_our_values(self, grid, column):
+    def _our_values(self, grid, column):
         cells = {cell_at(grid, row, column) for row in range(1, len(grid))}
-        return bool(cells - {"", *self._edits.typed})
+        return cells - {"", *self._edits.typed}
 
     def _can_cut_during_a_write(self, tab, grid, columns):
         """Whether no rows may be taken back, and the columns' older cells show where they went."""
         if any(name == tab for name, _ in self._edits.unsettled):
             return False
-        return all(self._has_our_values(grid, column) for column in columns)
+        return all(self._our_values(grid, column) for column in columns)
 
     def _delete_header(self, tab, title, grid):
         if self._is_shifting(tab) or self._has_an_unmended_cut(tab):
             return False
         if any(grid[1]) and not self._id(grid, 1):  # a note there would become their own header
             return False
+        for column in self._renamed_untagged_columns(tab, grid):
+            was, values = self._edits.headers[grid[0][column]], self._our_values(grid, column)
+            self._stage.answers.append(partial(self._type_header_back, tab, was, values))
         self._person.delete_header(title)
         self._edits.erased.update(grid[0])
         return True
+
+    def _renamed_untagged_columns(self, tab, grid):
+        """A column that was renamed before sheethook could tag it has become the person's own."""
+        spans = [tag["location"]["dimensionRange"] for tag in self._column_tags(tab)]
+        tagged = {span.get("startIndex", 0) for span in spans}
+        renamed = [column for column, name in enumerate(grid[0]) if self._edits.headers.get(name)]
+        return [column for column in renamed if column not in tagged]
+
+    def _type_header_back(self, tab, was, values):
+        """Sheethook restores only its own columns' headers, so this one is left to the person."""
+        for title in [self._stage.titles[tab], *self._stage.earlier.get(tab, [])]:
+            grid = self._person.grid(title)
+            for column in range(max(map(len, grid), default=0)):
+                header = cell_at(grid, 0, column)
+                is_nameless = self._edits.headers.get(header, header) == ""
+                if is_nameless and values & self._our_values(grid, column):
+                    self._edits.erased.add(header)
+                    self._head(title, column, was)
+        return []
 
     def _roll_over(self, tab, title, grid):
         old = f"Until {next(self._numbers)}"

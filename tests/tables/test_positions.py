@@ -5,9 +5,6 @@ from functools import partial
 
 import pytest
 
-from sheethook.sheet import landmarks, positions
-from sheethook.store import positions as stored
-from tests.simulation.seeded import Run
 from tests.support.traffic import traffic
 from tests.support.world import World, config, die, source, table
 
@@ -351,18 +348,3 @@ def test_the_blocks_of_an_import_do_not_read_the_id_column():
 
     id_column = 33 * 10_000
     assert bytes_read(1_500) - bytes_read(500) < id_column / 2
-
-
-@pytest.mark.parametrize("seed", range(8))
-def test_a_seed_passes_with_positions_stored_for_tabs_of_any_length(seed, monkeypatch):
-    shorten(monkeypatch.setattr)
-    assert Run(seed).violations() == []
-
-
-def shorten(set_constant):
-    set_constant(positions, "LONG_ROWS", 2)
-    set_constant(positions, "UNSTORED_ROWS", 2)
-    set_constant(landmarks, "LAST_ROWS", 2)
-    set_constant(landmarks, "SPREAD_ROWS", 1)
-    set_constant(stored, "NAMES_A_SLOT", 2)
-    set_constant(stored, "SLOTS_A_PAGE", 2)

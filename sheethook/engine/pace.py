@@ -24,12 +24,23 @@ class Pace:
         self._event_at = -math.inf
         self._paid_at = -math.inf  # when the batches so far will have been earned
         self.batch_at = -math.inf  # the latest batch, which may be still to come
+        self._events = 0  # since that batch was asked for
+
+    @property
+    def is_dense(self) -> bool:
+        """Whether the latest batch had an event a second.
+
+        Such traffic may be spread over instances, which must keep to the same windows to share
+        their batches. It leaves no gap between windows that would be worth skipping.
+        """
+        return self._events * LONE_SECONDS >= self._delay
 
     def note_event(self, now: float) -> float:
         """Return the length of the window for an event that comes now, or 0 if it needs none."""
         with self._lock:
             is_alone = now - self._event_at >= min(LONE_SECONDS, self._window)
             self._event_at = now
+            self._events += 1
             if self._has_none_saved(now):
                 return self._delay
             return 0 if is_alone else self._window
@@ -40,6 +51,7 @@ class Pace:
             if at == self.batch_at:
                 return
             self.batch_at = max(self.batch_at, at)
+            self._events = 0
             saved_since = at - SAVED_BATCHES * self._delay
             self._paid_at = max(self._paid_at, saved_since) + self._delay
             if self._has_none_saved(at):  # or each gap in steady traffic would buy an extra batch

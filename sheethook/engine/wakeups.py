@@ -18,6 +18,8 @@ from sheethook.engine.pace import Pace
 TIMEOUT_SECONDS = 10
 SKEW_SECONDS = 0.5  # allowed between this clock and the queue's, or a tenth of a short window
 SOON_SECONDS = 0.5  # the window of a task that has found its job busy
+# A delay ends on one of so many steps, so that the sweep can name the task that an event has.
+DELAY_STEPS = 30
 
 
 class Wakeups:
@@ -46,7 +48,9 @@ class Wakeups:
         window = pace.note_event(now)
         if pace.batch_at > now:  # the task of an earlier event is still to come
             return
-        if window:
+        if window > self._window_of(job) and not pace.is_dense:
+            pace.note_batch(self.wake_after_delay(job, now, timeout))
+        elif window:
             pace.note_batch(self._at_end(job, window, now, timeout))
         else:
             self.now(job, self._random.randbytes(8).hex(), timeout)
@@ -71,18 +75,28 @@ class Wakeups:
         """Make sure of a task a moment from now, or from `at`, for a job whose wait is short."""
         self._at_end(job, min(self._window, SOON_SECONDS), at, TIMEOUT_SECONDS)
 
-    def wake_within_delay(self, job: str) -> None:
-        """Make sure of the task that steady traffic would have, and so add no batch to it."""
-        self._at_end(job, self._wide, 0, TIMEOUT_SECONDS)
+    def wake_after_delay(self, job: str, since: float, timeout: float = TIMEOUT_SECONDS) -> float:
+        """Make sure of a task as late as an event of this time may wait, and return when that is.
+
+        The time until a batch's first event is then not part of its window, so batches are fewer.
+        """
+        now = self._clock.now()
+        step = self._wide / DELAY_STEPS
+        in_last_step = min(since, now) + self._wide - step
+        end_ms = _end_ms(step, max(in_last_step, now))
+        return self._ensure(job, end_ms, _skew(self._wide), timeout)
 
     def _at_end(self, job: str, window: float, at: float, timeout: float) -> float:
         """Make sure of a task at the end of a window of this length, and return that end."""
-        number = math.floor(max(at, self._clock.now()) / window)
-        end_ms = round((number + 1) * window * 1e3)
+        end_ms = _end_ms(window, max(at, self._clock.now()))
+        return self._ensure(job, end_ms, _skew(window), timeout)
+
+    def _ensure(self, job: str, end_ms: int, skew: float, timeout: float) -> float:
+        """Make sure of the task that is named after this time, and return that time in seconds."""
         end = end_ms / 1e3
         if self._last.get(job) != end_ms:
             name = digest(job, end_ms)
-            self._queues.ensure(_queue(job), name, {"job": job}, end + _skew(window), timeout)
+            self._queues.ensure(_queue(job), name, {"job": job}, end + skew, timeout)
             self._last[job] = end_ms
         return end
 
@@ -95,6 +109,11 @@ class Wakeups:
         name = digest(job, run, step)
         body = {"job": job, "run": run, "step": step}
         self._queues.ensure(_queue(job), name, body, self._clock.now(), TIMEOUT_SECONDS)
+
+
+def _end_ms(window: float, at: float) -> int:
+    """Return the end of the window in which `at` falls, in milliseconds."""
+    return round((math.floor(at / window) + 1) * window * 1e3)
 
 
 def _skew(window: float) -> float:

@@ -1,8 +1,11 @@
 """A lone event goes at once, and a burst or steady traffic shares batches."""
 
+from random import Random
+
 import pytest
 
 from bench import faults, naive, steady
+from sheethook.engine.wakeups import Wakeups
 from tests.simulation.stage import Stage, body_of
 from tests.support.outages import tasks_down
 from tests.support.world import World, config, source, table
@@ -17,13 +20,13 @@ def lag(world, number, name="shop"):
     return world.clock.now() - sent
 
 
-def keep_busy(world, minutes, first=0):
-    """An event every four seconds. Returns the writes to Sheets."""
+def keep_busy(world, minutes, first=0, gap=4):
+    """An event every four seconds, or every `gap`. Returns the writes to Sheets."""
     before = world.sheets.calls["write"]
-    for number in range(first, first + 15 * minutes):
-        end = world.clock.now() + 4
+    for number in range(first, first + round(60 * minutes / gap)):
+        end = world.clock.now() + gap
         world.post({"id": number})
-        world.run(4)
+        world.run(gap)
         world.clock.time = max(world.clock.time, end)
     return world.sheets.calls["write"] - before
 
@@ -85,10 +88,42 @@ def test_steady_traffic_waits_up_to_the_delay_and_no_longer(tuning, delay):
 def test_steady_traffic_holds_back_no_other_source_and_no_event_after_it():
     world = World(config(source(), source("till"), table(), table("Sales", "till")))
     keep_busy(world, 2)
-    assert keep_busy(world, 5, 1000) in (20, 21)
-    assert lag(world, -1, "till") < 1
+    assert keep_busy(world, 5, 1000) in (18, 19)
+    world.post({"id": -1}, "till")
+    world.run(1)
+    assert world.states()["-1"] == "written"
+    world.run()
     world.clock.sleep(30)
     assert lag(world, -2) < 0.01
+
+
+@pytest.mark.slow
+def test_the_delay_runs_from_a_batchs_first_event():
+    world = World()
+    keep_busy(world, 4)
+    assert keep_busy(world, 5, 1000, gap=10) in (15, 16)  # two events in each
+
+
+@pytest.mark.slow
+def test_instances_share_the_batches_of_dense_traffic():
+    world = World()
+    first = world.control.wakeups
+    second = Wakeups(first._queues, world.clock, Random(1), world.config.tuning)
+
+    def tasks_in(seconds, *instances):
+        taken = 0
+        for _ in range(2 * seconds):
+            for wakeups in instances:
+                wakeups.after_event("drain:shop")
+            world.clock.sleep(0.5)
+            for task in world.tasks.take():
+                world.tasks.finish(task, 200)
+                taken += 1
+        return taken
+
+    tasks_in(7, first)
+    tasks_in(180, first, second)
+    assert tasks_in(145, first, second) == 10
 
 
 def test_an_event_at_another_instance_gets_a_task_though_one_has_just_run():

@@ -83,7 +83,7 @@ class Sweep(Job):
     def _wake_drain(self, source: str, since: float) -> None:
         """Make sure of a task for pending events. Those that are not yet late may have one."""
         if self.context.now() - since < self.context.config.tuning.max_delay_seconds:
-            self.engine.wakeups.wake_within_delay(drain_job(source))
+            self.engine.wakeups.wake_after_delay(drain_job(source), since)
         else:
             self.engine.wakeups.wake(drain_job(source))
 

@@ -38,6 +38,12 @@ class RowFinder:
         self._index = None
         self._read_in = None
 
+    def mark_stale(self) -> None:
+        """Take the id columns for an earlier session's, so that they prove no row absent."""
+        self._read_in = None
+        for other in self._others.values():
+            other.mark_stale()
+
     def is_fresh(self, reader: TabReader) -> bool:
         """Return whether the id column was read in this reader's own session."""
         return self._read_in is reader.session

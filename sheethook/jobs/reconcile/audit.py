@@ -33,6 +33,7 @@ class Progress:
 
     after: str | None  # the page to go on after, or None at the end
     counts: dict[str, int] = field(default_factory=dict)
+    is_clean: bool = False  # a block was checked, and had nothing to mend or report
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ class Audit:
             return Progress(after)
         audit._save(outcome.items)
         counts = {"checked": len(block.entries), "left_out": audit._count_left_out()}
-        return Progress(block.last_page, counts)
+        return Progress(block.last_page, counts, is_clean=not outcome.items)
 
     def _check(self) -> Outcome:
         """Make the first repair that is due. Only a session with none reports what is left."""

@@ -1,5 +1,6 @@
 """Reconcile: runs the backfills, audits each table against its register, and drops old bodies."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
@@ -24,6 +25,9 @@ from sheethook.tables.tab import TableTab
 # The states of events whose bodies may go.
 _FINISHED: tuple[State, ...] = ("written", "ignored", "split", "suppressed")
 _DAY = 86_400
+# Clean blocks share a lease and a layout. New rows wait meanwhile, so a session is kept short.
+SESSION_BLOCKS = 4
+SESSION_SECONDS = 3.5  # after which it begins no other block
 
 
 class Private(BaseModel):
@@ -105,22 +109,22 @@ class Reconcile(Job):
         self.context.report(self.name, attempt).add(items)
 
     def _audit_tables(self, position: Position, attempt: Attempt) -> Step:
-        """Audit the next block of the present table, or go on to the next table or phase."""
+        """Audit the next blocks of the present table, or go on to the next table or phase."""
         tables = list(self.context.config.tables.values())
         if position.table >= len(tables):
             return Step(position.to(phase="bodies", table=0, after=""))
         table = tables[position.table]
         try:
-            done = self._audit_block(table, position, attempt)
+            done = self._audit_blocks(table, position, attempt)
         except NeedsPerson as problem:
             return self._skip_table(table, problem, position, attempt)
         progress = position.table / len(tables)
         if done.after is None:
-            return Step(position.next_table(), progress=progress)
+            return Step(position.next_table(), done.counts, progress)
         return Step(position.to(after=done.after), done.counts, progress)
 
-    def _audit_block(self, table: Table, position: Position, attempt: Attempt) -> Progress:
-        """Take the lease, and audit the table's next block in one session."""
+    def _audit_blocks(self, table: Table, position: Position, attempt: Attempt) -> Progress:
+        """Take the lease, and audit the table's next block, and a few more while they are clean."""
         context = self.context
         finder = self._finder.of((attempt.run, table.name))
         report = context.report(self.name, attempt)
@@ -130,7 +134,17 @@ class Reconcile(Job):
             session.focus_on_tables([table.label])
             if session.archived_tabs and not position.after:
                 review_unlisted(Archives(TableTab.load(context.config, context.db, session, table)))
-            return Audit.run(context, session, table, position.after, finder, report, request)
+            end = context.now() + SESSION_SECONDS
+            after = position.after
+            counts: Counter[str] = Counter()
+            for _ in range(SESSION_BLOCKS):
+                done = Audit.run(context, session, table, after, finder, report, request)
+                counts.update(done.counts)
+                if done.after is None or not done.is_clean or context.now() >= end:
+                    break
+                after = done.after
+                finder.mark_stale()
+            return Progress(done.after, dict(counts))
 
     def _skip_table(
         self, table: Table, problem: NeedsPerson, position: Position, attempt: Attempt

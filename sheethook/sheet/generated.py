@@ -146,13 +146,13 @@ def replace(session: WriterSession, new: Generated) -> bool:
 
     Cells that people have added stay beside their groups.
     """
-    reader = open_tab(session, new)
-    tab = reader.tab
+    tab = _tagged_tab(session, new)
+    reader = TabReader(session, tab, new.fields)
+    there = reader.under_header()
     top = reader.header_row + 1
     columns = _columns(reader, new)
     ours = {*columns.own, *columns.dropped.values()}
 
-    there = dict(reader.scan([range(top, tab.row_count)]))
     label_columns = columns.own[: len(new.label_patterns)]
     old = group_rows.old_rows(there, top, label_columns, ours)
     groups = group_rows.with_vacated(new.rows[: new.groups], old, new.label_patterns)
@@ -331,10 +331,15 @@ def _cell_at(row: list[Cell], position: int) -> Cell:
 
 def open_tab(session: WriterSession, new: Generated) -> TabReader:
     """Return a reader of the generated tab, after adding the tab or the columns that it lacks."""
+    return TabReader.load(session, _tagged_tab(session, new), new.fields)
+
+
+def _tagged_tab(session: WriterSession, new: Generated) -> Tab:
+    """Return the generated tab, once it has a tagged column for each header."""
     for _ in range(2):
         tab = find(session, new.name)
         if tab and all(field.key in tab.tags for field in new.fields):
-            return TabReader.load(session, tab, new.fields)
+            return tab
         label = tab.title if tab else new.name
         if _is_taken(session, tab, new):
             raise tab_taken(label)

@@ -189,6 +189,15 @@ class TabReader:
         for first in range(0, len(numbers), SCAN_ROWS):
             yield from self._values(numbers[first : first + SCAN_ROWS]).items()
 
+    def under_header(self) -> dict[int, list[Any]]:
+        """Read the header, and return the values of each row under it that holds any."""
+        first = range(min(SCAN_ROWS, self.tab.row_count))
+        filters = [rows_filter(self.tab, first)]
+        self._top, grids = self.session.watch.header_with(self._use, filters)
+        rows = readback.filled_rows([first], grids)
+        rows.update(self.scan([range(first.stop, self.tab.row_count)]))
+        return {number: row for number, row in rows.items() if number > self.header_row}
+
     def pinned(self, places: Places, columns: Iterable[int]) -> tuple[Pins, dict[int, Line]]:
         """Pin and read rows so that they can be edited. The edit lands only if none has moved."""
         pins = self.session.pin(self.tab, places, {*columns, self._id_at})

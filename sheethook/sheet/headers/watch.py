@@ -79,11 +79,18 @@ class HeaderWatch:
 
     def header(self, use: TabUse) -> tuple[int, list[Any]]:
         """Return the header's row number and its values."""
+        return self.header_with(use, [])[0]
+
+    def header_with(
+        self, use: TabUse, filters: list[Json]
+    ) -> tuple[tuple[int, list[Any]], list[Grid]]:
+        """Return the header's row number and its values, and what these filters match."""
         headers = self._expected(use)
         if headers is None:
-            return self.sheet_reader.header(use.tab, use.fields)
-        [grid] = self.sheet_reader.read([_header_filter(use.tab, headers)])
-        return self._check(use, headers, grid[0] if grid else [])
+            header = self.sheet_reader.header(use.tab, use.fields)
+            return header, self.sheet_reader.read(filters) if filters else []
+        *grids, grid = self.sheet_reader.read([*filters, _header_filter(use.tab, headers)])
+        return self._check(use, headers, grid[0] if grid else []), grids
 
     def check_tags(self, tab: Tab) -> None:
         """Look for the columns whose tags are gone, which may have been cut and then deleted."""

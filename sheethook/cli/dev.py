@@ -18,7 +18,7 @@ from sheethook.local.reloading import Refused, Reloaded
 from sheethook.local.stack import Stack
 from sheethook.ops.dev_tabs import lists_for
 from sheethook.ops.owners_files import OwnersFiles
-from sheethook.ops.target import Target, dev_record
+from sheethook.ops.target import dev_record
 from sheethook.terminal import say
 
 
@@ -51,10 +51,10 @@ def dev(
     except OSError as error:
         raise UserError(str(error)) from None
     with stack, suppress(KeyboardInterrupt):
-        Target(receiver_url=stack.receiver_url, environ=stack.environ).save(dev_record())
+        stack.target.save(dev_record())
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         _show_settings(stack)
-        say(f"The spreadsheets are at {stack.sheets_url}/. Ctrl-C stops.", "bold")
+        say(f"The page is at {stack.sheets_url}/. Ctrl-C stops.", "bold")
         for outcome in reloading.follow(stack, files, environ):
             _show_outcome(stack, outcome)
 

@@ -11,10 +11,12 @@ from sheethook.cli import payload, tab_option
 from sheethook.cli.output import AsJson, Local, say_json
 from sheethook.config.schema import Config
 from sheethook.intake.arrivals import Arrival
+from sheethook.ops import payloads
 from sheethook.ops import preview as previewing
 from sheethook.ops.configuration import configuration
 from sheethook.ops.message_preview import PreviewMessage
 from sheethook.ops.preview import PreviewEvent, PreviewRow
+from sheethook.ops.preview_lists import lists_from
 from sheethook.senders.bodies import JSON
 from sheethook.terminal import say
 from sheethook.values.expressions import Event
@@ -41,11 +43,11 @@ def preview(
         found, summary = _first_page(config, name, local=local)
     else:
         request = payload.build(config.sources[name], file, header, content_type)
-        request = payload.with_query(request, query)
+        request = payloads.with_query(request, query)
         found = previewing.events_in(config, name, request, label=str(file))
-    tabs = tab_option.files_of(tab)
+    lists = lists_from(config.tables_of(name), tab_option.files_of(tab))
     with_answers = partial(_with_answers, config, name, local=local)
-    events = previewing.preview(config, name, found, time_zone, tabs, with_answers)
+    events = previewing.preview(config, name, found, time_zone, lists, with_answers)
     if as_json:
         say_json({"events": [asdict(event) for event in events], **summary})
     elif events or summary:

@@ -7,6 +7,7 @@ import typer
 
 from sheethook.cli import payload
 from sheethook.cli.output import AsJson, Local, say_json
+from sheethook.ops import payloads
 from sheethook.ops import send as sending
 from sheethook.ops.configuration import configuration
 from sheethook.senders.bodies import JSON
@@ -31,7 +32,7 @@ def send(
     """
     endpoint = sending.endpoint(configuration(name), name, url, local=local)
     request = payload.build(endpoint.source, file, header, content_type, live=endpoint.is_rehearsal)
-    request = payload.with_query(request, query)
+    request = payloads.with_query(request, query)
     if file is None and not endpoint.is_rehearsal:
         warn("To keep real totals right, the sample is a test of 0, which a table may ignore.")
     answer = sending.send(endpoint, request)

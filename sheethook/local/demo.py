@@ -19,8 +19,8 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from sheethook import logs
 from sheethook.config.schema import Config
+from sheethook.local.page import document
 from sheethook.local.stack import Stack
-from sheethook.local.viewer.page import render
 from sheethook.ops import samples
 from sheethook.ops.configuration import configuration
 from sheethook.ops.send import post
@@ -120,7 +120,7 @@ def run(page: Path) -> Verdict:
     ):
         replies = _send_all(config, stack, webhooks)
         rows = _settled_rows(stack)
-        page.write_text(render(stack.sheets, live=False), encoding="utf-8")
+        page.write_text(document.saved(stack.sheets), encoding="utf-8")
     expected = Counter((hook.row_id, hook.amount) for hook in webhooks)
     return Verdict(
         events=EVENTS,

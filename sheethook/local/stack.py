@@ -27,6 +27,9 @@ from sheethook.local.drive.service import Drive
 from sheethook.local.drive.transport import with_drive
 from sheethook.local.firestore.service import Firestore
 from sheethook.local.functions import Function
+from sheethook.local.guard import guarded
+from sheethook.local.page.document import Note
+from sheethook.local.page.routes import Page
 from sheethook.local.saved import FILE, PROJECT, database_of
 from sheethook.local.scheduler import Scheduler
 from sheethook.local.sheets import filling
@@ -35,6 +38,7 @@ from sheethook.local.sheets.transport import wsgi_app
 from sheethook.local.tasks import Tasks
 from sheethook.ops.owners_files import OwnersFiles
 from sheethook.ops.running import Running
+from sheethook.ops.target import Target
 from sheethook.store.abandoned import free_leases
 
 COPY = "running/sheethook.toml"  # in the state folder: what the functions read
@@ -80,15 +84,17 @@ class Stack:
             free_leases(self.database)  # the lock shows that their holders have gone
             server, rpc_port = rpc.serve([firestore, tasks], ports[3])
             self._cleanup.callback(server.stop, None)
-            sheets_app = with_drive(wsgi_app(self.sheets), self.drive)
-            sheets_port = self._serve(around_sheets(sheets_app), ports[1])
+            page = Page(self.sheets, lambda: self.config, self._notes, lambda: self.target)
+            sheets_app = page.added_to(with_drive(wsgi_app(self.sheets), self.drive))
+            sheets_port = self._serve(guarded(around_sheets(sheets_app)), ports[1])
             self._receiver, self._worker = Function("receive"), Function("work")
-            worker_port = self._serve(self._worker, ports[2])
+            worker_port = self._serve(guarded(self._worker), ports[2])
             self.environ = _environ(rpc_port, sheets_port, worker_port)
             os.environ.update(self.environ)
             # The quota is the stand-in's, so it says nothing of a service that takes its place.
             is_used = self.environ["SHEETS_EMULATOR_HOST"] == f"{LOOPBACK}:{sheets_port}"
             os.environ["SHEETHOOK_SHEETS_QUOTA"] = str(quota if is_used else 0)
+            # The receiver is not guarded: tunnels and forms reach it, and it checks each sender.
             self.receiver_url = _url(self._serve(self._receiver, ports[0]))
             self.sheets_url = _url(sheets_port)
             self._scheduler = Scheduler(clock)
@@ -107,6 +113,11 @@ class Stack:
         self, kind: type | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         self._cleanup.close()
+
+    @property
+    def target(self) -> Target:
+        """The addresses by which commands and the page reach the stack."""
+        return Target(receiver_url=self.receiver_url, environ=self.environ)
 
     def reload(self, config: Config, files: OwnersFiles) -> bool:
         """Run another configuration, on the same ports and state.
@@ -127,6 +138,17 @@ class Stack:
         assert self.running
         update = {"file": files.path.resolve(), "refused": files.fingerprint, "mistake": mistake}
         self._note(self.running.model_copy(update=update))
+
+    def _notes(self) -> list[Note]:
+        """Return what the page is to say above the spreadsheet."""
+        running = self.running
+        notes = []
+        if running and running.mistake:
+            title = "This was not loaded. The last good configuration keeps running."
+            notes.append(Note(title, running.mistake.splitlines(), "mistake"))
+        if running and running.warnings:
+            notes.append(Note("Secrets are missing", running.warnings, "warning"))
+        return notes
 
     def _note(self, running: Running) -> None:
         running.save(self._state)

@@ -87,10 +87,10 @@ def find(
         if len(found) == limit:
             break
     states = writer_state.by_spreadsheet(connection.events.db)
-    return [_with_archives(connection, states, event) for event in found]
+    return [with_archives(connection, states, event) for event in found]
 
 
-def _with_archives(
+def with_archives(
     connection: Connection, states: Mapping[str, writer_state.WriterState], event: EventDetails
 ) -> EventDetails:
     """Return the event with the archive of each of its rows that is in one."""

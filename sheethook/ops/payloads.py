@@ -4,7 +4,10 @@ import hashlib
 import secrets
 import sys
 import time
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
+from urllib.parse import parse_qsl, urlencode
 
 from sheethook.config.schema import Source
 from sheethook.errors import UserError
@@ -20,7 +23,11 @@ def request(source: Source, file: Path | None, content_type: str, *, live: bool)
     """
     if file is None:
         return samples.sample(source, f"evt_{secrets.token_hex(8)}", time.time(), live=live)
-    body = read(file)
+    return of_body(source, read(file), content_type)
+
+
+def of_body(source: Source, body: bytes, content_type: str) -> Request:
+    """Return an unsigned request with this body, which always gives it the same id."""
     return samples.request(source, body, content_type, hashlib.sha256(body).hexdigest()[:32])
 
 
@@ -35,3 +42,25 @@ def read(file: Path) -> bytes:
     if len(body) > MAX_BODY:
         raise UserError(f"{file} is over 8 MiB, which the receiver refuses.")
     return body
+
+
+def with_headers(request: Request, lines: Iterable[str]) -> Request:
+    """Return the request with these headers, each given as 'Name: value'."""
+    return request.with_headers(dict(map(_header, lines)))
+
+
+def with_query(request: Request, query: str) -> Request:
+    """Return the request with this query on its URL, escaped as a sender would escape it."""
+    if not query:
+        return request
+    pairs = parse_qsl(query.removeprefix("?"))
+    if not pairs:
+        raise UserError("Write a query as 'name=value&other=value'.")
+    return replace(request, url=f"{request.url}?{urlencode(pairs)}")
+
+
+def _header(text: str) -> tuple[str, str]:
+    name, colon, value = text.partition(":")
+    if not (colon and name.strip()):
+        raise UserError("Write a header as 'Name: value'.")
+    return name.strip().lower(), value.strip()

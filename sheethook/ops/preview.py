@@ -1,10 +1,9 @@
 """The rows that a request or a poll's page would make. Nothing is stored."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
-from pathlib import Path
 from typing import Any
 
 from sheethook import exact_json
@@ -15,10 +14,9 @@ from sheethook.intake import arrivals, deliveries, form, records
 from sheethook.intake.arrivals import Arrival
 from sheethook.intake.fetches import next_fetch
 from sheethook.ops.message_preview import PreviewMessage, messages_of
-from sheethook.ops.preview_lists import lists_from
 from sheethook.rows.build import RowMaker
 from sheethook.rows.event_rows import EventRows, RowInputs, rows_for
-from sheethook.rows.lookups import Asker
+from sheethook.rows.lookups import Asker, ListFor
 from sheethook.senders.bodies import Unreadable
 from sheethook.senders.http_messages import Request
 from sheethook.values import times
@@ -70,16 +68,17 @@ def preview(
     name: str,
     found: list[Arrival],
     time_zone: str,
-    tabs: Mapping[str, Path],
-    with_answers: Callable[[Event], Event],
+    list_for: ListFor,
+    with_answers: Callable[[Event], Event] | None,
 ) -> list[PreviewEvent]:
     """Return what would become of each of a source's events.
 
-    `tabs` has, by title, a file with a copy of each tab that lookups are to read.
+    `list_for` gives each lookup its list.
     `with_answers` makes an event's fetches, and is called only for the first that needs any.
+    Without it, no fetch is made.
     """
     zone = _zone(time_zone)
-    asker = Asker(lists_from(config.tables_of(name), tabs))
+    asker = Asker(list_for)
     sender = config.sources[name].sender
     makers = {table.label: RowMaker(zone, sender) for table in config.tables_of(name)}
     events = []
@@ -88,11 +87,9 @@ def preview(
         if arrival.id is None or arrival.held:
             events.append(PreviewEvent(arrival.id, [arrival.held], [], {}))
             continue
-        event = sender.event(
-            arrival.raw, arrival.content_type, arrival.headers, arrival.received_at
-        )
+        event = event_of(config.sources[name], arrival)
         if fetch := next_fetch(config.sources[name], event):
-            if has_fetched:
+            if has_fetched or with_answers is None:
                 events.append(PreviewEvent(arrival.id, [], [], {}, waiting_for=fetch))
                 continue
             event = with_answers(event)
@@ -104,6 +101,12 @@ def preview(
         messages = messages_of(config.sources[name], event)
         events.append(replace(previewed, fetched=fetched or None, messages=messages))
     return events
+
+
+def event_of(source: Source, arrival: Arrival) -> Event:
+    """Return an arrival as expressions see it."""
+    raw, content_type = arrival.raw, arrival.content_type
+    return source.sender.event(raw, content_type, arrival.headers, arrival.received_at)
 
 
 def _previewed(event_id: str, event_rows: EventRows, asker: Asker) -> PreviewEvent:

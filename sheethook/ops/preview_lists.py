@@ -1,7 +1,8 @@
-"""The lists that a preview looks values up in, which come from CSV files."""
+"""The lists that a preview looks values up in, which come from files or from a tab's rows."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from sheethook.config.tables import Column, Table
 from sheethook.errors import UserError
@@ -23,7 +24,8 @@ def lists_from(tables: Iterable[Table], files: Mapping[str, Path]) -> ListFor:
         if not reading:
             raise UserError(f"No lookup of this source reads a tab {title}.")
         for column in reading:
-            lists[column.lookup, *column.listed_headers] = _read(file, column)
+            rows = rows_of(file, column.listed_headers)
+            lists[column.lookup, *column.listed_headers] = list_in(rows, column)
 
     def list_for(column: Column) -> LookupList:
         advice = f"to preview it, add --tab '{column.lookup}=FILE.csv'"
@@ -32,12 +34,15 @@ def lists_from(tables: Iterable[Table], files: Mapping[str, Path]) -> ListFor:
     return list_for
 
 
-def _read(file: Path, column: Column) -> LookupList:
+def list_in(rows: list[list[Any]], column: Column, flags: Sequence[str] = ()) -> LookupList:
+    """Return a lookup's list from its tab's rows. `flags` head the columns that mark removals."""
     # Google's clients come with this, and a preview with no list has no need of them.
     from sheethook.tables.lookup_tabs import ListCells
 
     headers = column.listed_headers
-    return ListCells.of_grid(str(column.lookup), rows_of(file, headers), headers).list_for(column)
+    wanted = set(map(loose, headers))
+    top = next((n for n, row in enumerate(rows) if wanted <= set(map(loose, row))), 0)
+    return ListCells.of_grid(str(column.lookup), rows[top:], headers, flags).list_for(column)
 
 
 def rows_of(file: Path, headers: Iterable[str]) -> list[list[str]]:

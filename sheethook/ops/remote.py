@@ -47,12 +47,13 @@ def connected(config: Config, *, local: bool) -> Iterator[Connection]:
     target = Target.find(local=local)
     try:
         with target.applied():
-            yield _connect(config, target)
+            yield connect_to(config, target)
     except FAILURES as error:
         raise UserError(explained(error, local=local)) from error
 
 
-def _connect(config: Config, target: Target) -> Connection:
+def connect_to(config: Config, target: Target) -> Connection:
+    """Return a connection to a target whose environment variables are set."""
     tuning = config.tuning
     client = connect.firestore_client()
     clock = DatabaseClock.from_database(Database(client, CLOCK), CLOCK)

@@ -31,10 +31,16 @@ class ListCells:
     removed: set[int] = field(default_factory=set)  # the rows that a table has marked so
 
     @classmethod
-    def of_grid(cls, label: str, grid: Grid, headers: Sequence[str]) -> "ListCells":
-        """Return the cells of a list whose first row is its header."""
-        places = _places(grid[0] if grid else [], headers)
-        return cls(label, places, _columns_of(grid[1:], places))
+    def of_grid(
+        cls, label: str, grid: Grid, headers: Sequence[str], flags: Sequence[str] = ()
+    ) -> "ListCells":
+        """Return the cells of a list whose first row is its header.
+
+        `flags` are the headers of any columns in which tables mark rows as removed.
+        """
+        places = _places(grid[0] if grid else [], [*headers, *flags])
+        columns = _columns_of(grid[1:], places)
+        return cls(label, places, columns, _removed_rows(flags, places, columns))
 
     def list_for(self, column: Column) -> LookupList:
         """Return the list as one lookup sees it."""
@@ -190,7 +196,7 @@ def _columns_of(rows: Grid, places: dict[str, list[int]]) -> dict[int, list[Any]
 
 
 def _removed_rows(
-    flags: list[str], places: dict[str, list[int]], columns: dict[int, list[Any]]
+    flags: Sequence[str], places: dict[str, list[int]], columns: dict[int, list[Any]]
 ) -> set[int]:
     """Return the rows that are marked in a column with one of these headers."""
     removed: set[int] = set()

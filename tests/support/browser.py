@@ -1,12 +1,14 @@
 """How the tests start Chromium, and text that a page must not run."""
 
+OTHER_NAME = "other.test"  # which the browser takes for this computer
+
 # So that the browser calls no host of its own accord.
 QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
     "--no-first-run",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    f"--host-resolver-rules=MAP {OTHER_NAME} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 
 

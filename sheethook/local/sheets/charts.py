@@ -1,4 +1,4 @@
-"""Basic charts, kept and checked but never drawn. Their ranges do not follow later moves."""
+"""Basic charts, kept and checked. Their ranges do not follow later moves."""
 
 from sheethook.local.sheets import ranges
 from sheethook.local.sheets.errors import Json, Refusal, required, unsupported

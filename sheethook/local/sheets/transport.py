@@ -4,7 +4,7 @@ from collections.abc import Callable
 from http import HTTPStatus
 from io import BytesIO
 from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 import flask
 import requests
@@ -12,31 +12,17 @@ from requests.adapters import BaseAdapter
 
 from sheethook.local.sheets.errors import Refusal, unsupported
 from sheethook.local.sheets.service import Sheets
-from sheethook.local.viewer.page import render
 
 # It is given a request's verb, its URL and its body, and then its Range header if it has one.
 Handle = Callable[..., tuple[int, bytes]]
 
 JSON = "application/json; charset=UTF-8"
-LOOPBACK = ("127.0.0.1", "localhost")
 
 
 def wsgi_app(sheets: Sheets) -> flask.Flask:
-    """The API under /v4/, the live view at /, and a way to unshare under /sharing/."""
+    """The API under /v4/, and a way to unshare under /sharing/."""
     app = flask.Flask(__name__, static_folder=None)
     app.url_map.merge_slashes = False
-    app.before_request(_only_this_machine)
-    page = (-1, "")
-
-    @app.get("/")
-    def view() -> flask.Response:
-        nonlocal page
-        if page[0] != (revision := sheets.revision):
-            page = revision, render(sheets, live=True)
-        response = flask.Response(page[1], headers={"Cache-Control": "no-cache"})
-        response.add_etag()
-        response.make_conditional(flask.request)
-        return response
 
     @app.route("/v4/<path:_>", methods=["GET", "POST", "PUT"])
     def api(_: str) -> flask.Response:
@@ -66,17 +52,6 @@ def session(handle: Handle) -> requests.Session:
     for scheme in ("http://", "https://"):
         client.mount(scheme, _InProcess(handle))
     return client
-
-
-def _only_this_machine() -> tuple[flask.Response, int] | None:
-    """There are no credentials, so a web page from elsewhere must not get through a browser."""
-    host = flask.request.headers.get("Host", "")
-    origin = flask.request.headers.get("Origin")
-    if host.partition(":")[0].lower() in LOOPBACK and (
-        not origin or urlsplit(origin).netloc == host
-    ):
-        return None
-    return _refuse(Refusal("The Sheets stand-in serves only 127.0.0.1 and localhost.", 403))
 
 
 def _refuse(refusal: Refusal) -> tuple[flask.Response, int]:

@@ -4,7 +4,7 @@ Rows and columns that are inserted inside a Table join it. Those beside it do no
 https://developers.google.com/workspace/sheets/api/guides/tables
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from sheethook.local.sheets import masks, protection, ranges
 from sheethook.local.sheets.errors import Json, Refusal, required, unsupported
@@ -67,6 +67,14 @@ def guard(tab: Tab, column: int, rows: range, mask: Mask) -> None:
         is_inside = not table.area.overlap(Area(rows)).empty
         if "dataValidation" in mask or (sets_format and is_inside):
             raise Refusal("This operation is not allowed on cells in typed columns.")
+
+
+def types_down(tab: Tab, column: int, rows: range) -> Iterator[tuple[int, str]]:
+    """Yield each of these rows that is under the header of a typed column, with that type."""
+    for table in tab.tables:
+        if kind := _types(table).get(column):
+            for row in Area(table.area.rows[1:]).overlap(Area(rows)).rows:
+                yield row, kind
 
 
 def follow(call: Call, tab: Tab, axis: int, shift: Callable[[range], range]) -> None:

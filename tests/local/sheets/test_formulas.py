@@ -3,7 +3,6 @@
 import pytest
 
 from sheethook.local.sheets import snapshot
-from sheethook.local.viewer import page
 from tests.support.sheets_client import (
     add_tab,
     box,
@@ -150,10 +149,3 @@ def test_a_saved_spreadsheet_keeps_its_formulas(api):
     before = api.everything()
     api.sheets._books["book"] = snapshot.load(snapshot.dump(api.sheets._books["book"]))
     assert api.everything() == before
-
-
-def test_the_page_shows_a_result_with_its_formula_as_a_tip(api):
-    enter(api, "C1", "=A4*2", "=1/0")
-    html = page.render(api.sheets, live=False)
-    assert '<td class="number" title="=A4*2">6</td>' in html
-    assert '<td class="error" title="=1/0">#DIV/0!</td>' in html

@@ -31,20 +31,6 @@ def test_a_header_makes_the_caller_the_owner(api):
     assert client.get(URL, headers={"X-Sheethook-Owner": "1"}).status_code == 200
 
 
-@pytest.mark.parametrize(
-    ("headers", "status"),
-    [
-        ({"Host": "127.0.0.1:8081"}, 200),
-        ({"Host": "localhost:8081", "Origin": "http://localhost:8081"}, 200),
-        ({"Host": "localhost.example"}, 403),
-        ({"Host": "localhost", "Origin": "https://elsewhere.example"}, 403),
-    ],
-)
-def test_only_this_machine_is_served(api, headers, status):
-    client = wsgi_app(api.sheets).test_client()
-    assert [client.get(url, headers=headers).status_code for url in ("/", URL)] == [status] * 2
-
-
 def test_another_api_gets_an_error_envelope(api):
     response = wsgi_app(api.sheets).test_client().get("/drive/v3/files")
     assert (response.status_code, response.json["error"]["status"]) == (501, "UNIMPLEMENTED")

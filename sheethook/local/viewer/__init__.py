@@ -1,1 +1,0 @@
-"""A page that shows the spreadsheets of the Sheets stand-in."""

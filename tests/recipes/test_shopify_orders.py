@@ -154,8 +154,10 @@ def test_a_missing_scope_in_a_200_is_named(api):
 
 
 def test_the_documented_backfill_still_runs_on_the_second_night(api):
-    text = re.search(r"```toml\n(.*?)```", (ROOT / "docs/backfill.md").read_text(), re.S)[1]
-    for theirs, ours in {"1AbC": "book", "my-shop": "shop", "abc123": "client_id"}.items():
+    section = (ROOT / "docs/backfill.md").read_text().partition("## Shopify")[2]
+    text = re.search(r"```toml\n(.*?)```", section, re.S)[1]
+    blanks = {"YOUR_SPREADSHEET_ID": "book", "my-shop": "shop", "abc123": "client_id"}
+    for theirs, ours in blanks.items():
         text = text.replace(theirs, ours)
     tried = Tried(api, "shop", Shopify, text)
     for status, total in (("paid", 40), ("refunded", 0)):

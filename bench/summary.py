@@ -1,19 +1,20 @@
-"""Summaries of a large tab: CPU time at two sizes, and the memory of the real worker process."""
+"""Summaries of a large tab: CPU time and bytes at two sizes, and the real worker's memory."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
+from typing import Any, NamedTuple
 
 from bench import shop
 from bench.deployment import Function, Google, connect
-from bench.scaling import SIZES, own_cpu, ratios
+from bench.scaling import SIZES, own_cpu
 from sheethook.clock import SystemClock
 from sheethook.cloud.resources import schedule_body
 from sheethook.local.dispatch import Dispatcher
 from tests.support.person import Person
-from tests.support.world import World
+from tests.support.world import Call, World
 
 EVERYTHING = """
 [summaries.Everything]
@@ -55,12 +56,29 @@ HEADERS = [
 TRIES = 2  # of which the quicker is taken
 
 
+class Refresh(NamedTuple):
+    """What one refresh of a summary takes."""
+
+    seconds: float  # of CPU, without the stand-ins'
+    read: int  # bytes from Sheets
+
+
 def measure() -> Iterator[str]:
-    yield from ratios(_times)
+    small, large = (dict(_refreshes(size)) for size in SIZES)
+    for name, few in small.items():
+        many = large[name]
+        yield (
+            f"{name}: {few.seconds:.2f} s for {SIZES[0]:,} rows, {many.seconds:.2f} s for "
+            f"{SIZES[1]:,}; ratio {many.seconds / few.seconds:.1f}"
+        )
+        yield (
+            f"{name}: {few.read:,} bytes from Sheets, and {many.read:,}; "
+            f"ratio {many.read / few.read:.1f}"
+        )
     yield f"the worker's peak memory: {_peak_memory(SIZES[1]) / 1e6:.0f} MB"
 
 
-def _times(size: int) -> Iterator[tuple[str, float]]:
+def _refreshes(size: int) -> Iterator[tuple[str, Refresh]]:
     """The first run makes the summary's tab, and is not timed."""
     world = World(CONFIG)
     fill(world.person, size)
@@ -68,7 +86,20 @@ def _times(size: int) -> Iterator[tuple[str, float]]:
         refresh = partial(world.run_job, f"summary:{name}")
         if refresh().counts["rows"] != size:
             raise RuntimeError("the summary did not count every row")
-        yield name, min(own_cpu(world, refresh) for _ in range(TRIES))
+        yield name, min(_measured(world, refresh) for _ in range(TRIES))
+
+
+def _measured(world: World, refresh: Callable[[], object]) -> Refresh:
+    sizes = []
+
+    def counted(call: Call) -> Any:
+        reply = call.perform()
+        if call.service == "sheets":
+            sizes.append(len(reply[1]))
+        return reply
+
+    world.intercept = counted
+    return Refresh(own_cpu(world, refresh), sum(sizes))
 
 
 def fill(person: Person, size: int) -> None:

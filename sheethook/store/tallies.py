@@ -1,6 +1,6 @@
 """A tally is what a summary has added up from some rows. The tallies of any rows can be merged.
 
-A run over a large tab stores one for each block, until it has read the last.
+A run over a large tab stores one after each block, until it has read the last.
 """
 
 from collections.abc import Iterable
@@ -123,6 +123,12 @@ class Tally:
         self.listed = [*self.listed, *other.listed][:MAX_LISTED]
         self.check_size()
 
+    def put_after(self, earlier: "Tally") -> None:
+        """Take in a tally of the rows above, whose reasons are listed first."""
+        listed = [*earlier.listed, *self.listed][:MAX_LISTED]
+        self.merge(earlier)
+        self.listed = listed
+
     def check_size(self) -> None:
         """Raise NeedsPerson if it has too many groups."""
         if len(self.buckets) > MAX_GROUPS:
@@ -158,6 +164,10 @@ class BlockTallies:
         name = digest(self.summary, packed["data"])[:20]
         self.db.commit([Put(f"{COLLECTION}/{name}", packed | self._owner)])
         return name
+
+    def has(self, name: str) -> bool:
+        """Say whether a tally is still stored. Forget deletes those that name a customer."""
+        return bool(self.db.get_all([f"{COLLECTION}/{name}"], ["format"]))
 
     def merged(self, names: Iterable[str]) -> Tally | None:
         """Return these tallies as one, or None if one has gone, as it may after a forget."""

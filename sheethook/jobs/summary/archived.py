@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from sheethook.config.summary_plan import SummaryPlan
 from sheethook.digest import digest
 from sheethook.jobs.summary.blocks import Reading, count_block, shape_of
+from sheethook.jobs.summary.tally import OpenTally
 from sheethook.sheet.tab_reader import TabReader
 from sheethook.store.archive_tallies import ArchiveTallies, Counted
 from sheethook.store.tallies import Tally
@@ -56,7 +57,8 @@ class ArchivedRows:
                 stored.save(counted)
                 return recount.model_copy(update={"is_done": True}), 0
             reader = TabReader.load(archive.session, archive.found, self.plan.wanted)
-            block = count_block(reader, self.plan, archive.maker.zone, recount.reading)
+            zone = archive.maker.zone
+            block = count_block(reader, self.plan, zone, recount.reading, OpenTally())
         if block is None:
             return None
         block.tally.listed = [f"Archive {recount.archive}, {why}" for why in block.tally.listed]

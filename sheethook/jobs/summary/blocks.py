@@ -9,7 +9,7 @@ from sheethook.config.summary_plan import SummaryPlan
 from sheethook.digest import digest
 from sheethook.jobs.summary import row_order
 from sheethook.jobs.summary.remarks import read_remarks
-from sheethook.jobs.summary.tally import tally_of
+from sheethook.jobs.summary.tally import OpenTally, add_rows
 from sheethook.sheet.tab_reader import TabReader
 from sheethook.store.tallies import Tally
 
@@ -22,12 +22,13 @@ class Reading(BaseModel):
 
     row: NonNegativeInt = 0  # the next to read
     checksums: list[NonNegativeInt] = []  # of which record was in which row, when it was read
+    needs_ids: bool = False  # to tell whether those rows have moved
     shape: str = ""  # a digest of what it groups by and aggregates
     tallies: list[str] = []  # the names under which those of the blocks so far are stored
 
 
 class CountedBlock(NamedTuple):
-    """One block's tally, and the reading after it, which does not yet name that tally."""
+    """The tally that has a block, and the reading after it, which does not yet name that tally."""
 
     tally: Tally
     after: Reading
@@ -35,9 +36,9 @@ class CountedBlock(NamedTuple):
 
 
 def count_block(
-    reader: TabReader, plan: SummaryPlan, zone: tzinfo, reading: Reading
+    reader: TabReader, plan: SummaryPlan, zone: tzinfo, reading: Reading, so_far: OpenTally
 ) -> CountedBlock | None:
-    """Tally the next rows. Return None if some may have been counted twice, or never."""
+    """Add the next rows to a tally. Return None if some may have been counted twice, or never."""
     shape = shape_of(plan)
     if reading.shape not in ("", shape):
         return None
@@ -45,26 +46,39 @@ def count_block(
     # These come first, so that their long reply is out of memory before the rows are in it.
     remarks = read_remarks(reader, plan, rows)
     found = reader.block(rows)
-    tally = tally_of(reader, plan, zone, found, remarks)
-    checksums = row_order.continued(reading.checksums, reader, plan, found)
+    not_records = add_rows(so_far, reader, plan, zone, found, remarks)
+    after = Reading(row=rows.stop, shape=shape, tallies=reading.tallies)
+    after.checksums = row_order.continued(reading.checksums, reader, plan, found)
+    after.needs_ids = (
+        reading.needs_ids or not_records > 0 or row_order.needs_ids(reader, plan, found.values())
+    )
     del found  # a block takes much of the worker's memory
     is_last = rows.stop >= reader.tab.row_count
     # Rows cannot have moved between blocks if there was only one.
-    if is_last and reading.row and checksums != row_order.read(reader, plan, rows.stop):
+    if is_last and reading.row and _have_rows_moved(reader, plan, after):
         return None
-    after = Reading(row=rows.stop, checksums=checksums, shape=shape, tallies=reading.tallies)
-    return CountedBlock(tally, after, is_last)
+    return CountedBlock(so_far.tally, after, is_last)
+
+
+def _have_rows_moved(reader: TabReader, plan: SummaryPlan, reading: Reading) -> bool:
+    return not row_order.is_unchanged(
+        reading.checksums, reader, plan, reading.row, with_ids=reading.needs_ids
+    )
 
 
 def shape_of(plan: SummaryPlan) -> str:
     return digest(plan.shape, *(measure.key for measure in plan.tallied_measures))[:12]
 
 
+def distinct_count(plan: SummaryPlan) -> int:
+    """Return how many of a summary's aggregates are `distinct`."""
+    return sum(measure.function == "distinct" for measure in plan.tallied_measures)
+
+
 def _next_rows(reader: TabReader, plan: SummaryPlan, reading: Reading) -> range:
     """Return the numbers of the rows in the next block."""
     first = max(reading.row, reader.header_row + 1)
     block_rows = BLOCK_CELLS // reader.tab.column_count
-    distinct = sum(measure.function == "distinct" for measure in plan.tallied_measures)
-    if distinct:
+    if distinct := distinct_count(plan):
         block_rows = min(block_rows, BLOCK_MEMBERS // distinct)
     return range(first, min(first + block_rows, reader.tab.row_count))

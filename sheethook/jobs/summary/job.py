@@ -1,6 +1,7 @@
 """Summarize: adds a tab's present rows up, a block at a time, and replaces the summary's tab."""
 
 from contextlib import suppress
+from dataclasses import dataclass, field
 
 from pydantic import NonNegativeInt
 
@@ -12,10 +13,11 @@ from sheethook.engine.kinds import dashboard_job
 from sheethook.errors import NeedsPerson, TryLater, Wait
 from sheethook.jobs.summary import history
 from sheethook.jobs.summary.archived import ArchivedRows, Recount
-from sheethook.jobs.summary.blocks import CountedBlock, Reading, count_block
+from sheethook.jobs.summary.blocks import CountedBlock, Reading, count_block, distinct_count
 from sheethook.jobs.summary.render import lay_out, panel_of
 from sheethook.jobs.summary.result import Result, finish
 from sheethook.jobs.summary.tab import OpenTab, TabLoader, is_blank
+from sheethook.jobs.summary.tally import OpenTally
 from sheethook.sheet import generated, notices
 from sheethook.sheet.time_zone import zone_of
 from sheethook.sheet.writer import WriterSession
@@ -37,8 +39,13 @@ class Position(Reading):
     recounted: list[str] = []  # the archives that it has read
 
 
+@dataclass(frozen=True)
 class Summarize(Job):
     """The job that writes one summary's tab."""
+
+    # The tally that this instance stored last, by its name. The next block is added to it, since
+    # making each block's groups anew, and merging them, would take as long as counting its rows.
+    _kept: dict[str, OpenTally] = field(default_factory=dict, init=False, compare=False)
 
     @property
     def settings(self) -> Summary:
@@ -124,26 +131,46 @@ class Summarize(Job):
         archived: ArchivedRows | None,
     ) -> Step:
         """Tally the next rows, and then save that tally or publish the whole."""
+        stored = BlockTallies(self.context.db, self.subject)
+        so_far, reading = self._take_kept(stored, position)
         block: CountedBlock | None = CountedBlock(Tally(), Reading(), is_last=True)
         if not is_blank(tab.reader):
-            block = count_block(tab.reader, tab.plan, zone_of(session), position)
+            block = count_block(tab.reader, tab.plan, zone_of(session), reading, so_far)
         if block is None:
             return self._start_again(position)
-        stored = BlockTallies(self.context.db, self.subject)
         if not block.is_last:
-            block.after.tallies.append(stored.save(block.tally))
+            try:
+                name = stored.save(block.tally)
+            except NeedsPerson:
+                if reading.tallies == position.tallies:
+                    raise
+                return Step(cursor_of(position))  # the block may fit in a tally of its own
+            if not distinct_count(tab.plan):  # whose hashes would be stored again and again
+                self._kept[name] = so_far
+            block.after.tallies.append(name)
             after = position.model_copy(update=dict(block.after))
             return Step(cursor_of(after), progress=after.row / tab.reader.tab.row_count)
 
-        whole = stored.merged(block.after.tallies)
+        earlier = stored.merged(block.after.tallies)
         in_archives = archived.whole() if archived else (Tally(), [])
-        if whole is None or in_archives is None:
+        if earlier is None or in_archives is None:
             return self._start_again(position)
-        whole.merge(block.tally)
-        step = self._publish(session, tab, whole, *in_archives)
+        block.tally.put_after(earlier)
+        step = self._publish(session, tab, block.tally, *in_archives)
         if position.tallies or position.restarts:
             stored.discard()
         return step
+
+    def _take_kept(self, stored: BlockTallies, position: Position) -> tuple[OpenTally, Reading]:
+        """Return the tally to add to, and a reading that names only the tallies before it.
+
+        It is no longer kept, so a block that fails cannot leave some of its rows in it.
+        """
+        kept = self._kept.pop(position.tallies[-1], None) if position.tallies else None
+        self._kept.clear()
+        if kept and stored.has(position.tallies[-1]):
+            return kept, position.model_copy(update={"tallies": position.tallies[:-1]})
+        return OpenTally(), position.model_copy(deep=True)
 
     def _start_again(self, position: Position) -> Step:
         """Go back to the top, since some rows may have been counted twice, or never."""

@@ -1,6 +1,9 @@
 """Checksums of which record is in which row, which tell if rows moved between two blocks.
 
 There is one for each of a few columns. It runs on from block to block down the tab.
+
+At the end they are compared with a second reading. That leaves the ids out if the other columns are
+all that the figures depend on, since no figure changes when rows that are equal in those swap.
 """
 
 import zlib
@@ -10,9 +13,11 @@ from typing import Any
 
 from sheethook.config.summary_plan import SummaryPlan
 from sheethook.sheet import filters
+from sheethook.sheet.readback import value_at
 from sheethook.sheet.tab_reader import TabReader
+from sheethook.values.fields import Field
 
-MAX_TELLING_COLUMNS = 3
+MAX_TELLING_COLUMNS = 3  # that are read again
 READ_ROWS = 35_000  # at once, so that this takes no more memory than a block
 
 
@@ -29,9 +34,31 @@ def continued(
     return following
 
 
-def read(reader: TabReader, plan: SummaryPlan, end: int) -> list[int]:
-    """Read the tab as it now stands, and return the checksums of its rows before `end`."""
-    columns = _telling_columns(reader, plan)
+def needs_ids(reader: TabReader, plan: SummaryPlan, rows: Iterable[Sequence[Any]]) -> bool:
+    """Say whether one of these rows could move unseen in the columns that the figures depend on."""
+    columns = _figure_columns(reader, plan)
+    if not 0 < len(columns) <= MAX_TELLING_COLUMNS:
+        return True
+    for row in rows:
+        for column in columns:
+            if value_at(row, column) != "":
+                break
+        else:
+            return True
+    return False
+
+
+def is_unchanged(
+    checksums: Sequence[int], reader: TabReader, plan: SummaryPlan, end: int, *, with_ids: bool
+) -> bool:
+    """Read the tab as it now stands, and say whether its rows before `end` have these checksums."""
+    expected = dict(zip(_telling_columns(reader, plan), checksums, strict=False))
+    columns = list(expected)[:MAX_TELLING_COLUMNS] if with_ids else _figure_columns(reader, plan)
+    return _read(reader, columns, end) == [expected.get(column) for column in columns]
+
+
+def _read(reader: TabReader, columns: list[int], end: int) -> list[int]:
+    """Return the checksums of these columns' rows before `end`."""
     checksums = [0] * len(columns)
     for first in range(reader.header_row + 1, end, READ_ROWS):
         rows = range(first, min(first + READ_ROWS, end))
@@ -52,8 +79,18 @@ def _read_on(checksums: list[int], reader: TabReader, columns: list[int], rows: 
 
 def _telling_columns(reader: TabReader, plan: SummaryPlan) -> list[int]:
     """Return the columns that tell rows apart. The id alone would not, where old rows have none."""
-    columns = [reader.columns[field.key] for field in plan.wanted if field.key in reader.columns]
-    return columns[:MAX_TELLING_COLUMNS] or [0]
+    return _columns(reader, plan.wanted)[: 1 + MAX_TELLING_COLUMNS] or [0]
+
+
+def _figure_columns(reader: TabReader, plan: SummaryPlan) -> list[int]:
+    """Return the columns that decide what a record adds to the summary."""
+    return _columns(reader, [*plan.needed, *plan.removed])
+
+
+def _columns(reader: TabReader, fields: Iterable[Field]) -> list[int]:
+    """Return where those of the fields are that the tab has, each once."""
+    columns = [reader.columns[field.key] for field in fields if field.key in reader.columns]
+    return list(dict.fromkeys(columns))
 
 
 def _checksum(rows: Iterable[tuple[int, Sequence[Any]]], column: int, so_far: int) -> int:

@@ -28,25 +28,36 @@ LAST_ROWS = 5  # of a block, which is where a row of totals usually is
 Row = Sequence[Any]
 
 
-def tally_of(
+@dataclass(frozen=True)
+class OpenTally:
+    """A tally that more rows can be added to."""
+
+    tally: Tally = field(default_factory=Tally)
+    met: dict[str, Bucket] = field(default_factory=dict)  # by their labels as rows spell them
+
+
+def add_rows(
+    so_far: OpenTally,
     reader: TabReader,
     plan: SummaryPlan,
     zone: tzinfo,
     rows: Mapping[int, Row],
     remarks: Mapping[int, Remarks],
-) -> Tally:
-    """Return the tally of rows that have been read, given by their numbers."""
+) -> int:
+    """Add rows that have been read, given by their numbers. Return how many are not records."""
     answers = where.answers(reader, plan, rows)
-    tally = Tally()
+    tally = so_far.tally
+    others = 0
     width = sum(text != "" for text in reader.header)
     records = RecordFinder(plan, reader.columns, width, tally, reader.tab.is_generated)
-    counter = RowCounter(plan, reader.columns, zone, tally)
+    counter = RowCounter(plan, reader.columns, zone, tally, so_far.met)
     last_rows = list(rows)[-LAST_ROWS:]
     no_remarks = Remarks()
     tested = [source for source in plan.tested.values() if source.may_wait]
     for number, row in rows.items():
         of_row = remarks.get(number, no_remarks)
         if not records.is_record(number, row, of_row, is_last=number in last_rows):
+            others += 1
             continue
         answer = answers.get(number)
         if waiting := counter.waiting_among(tested, row, of_row):
@@ -57,7 +68,7 @@ def tally_of(
             tally.skip(number, answer.doubt)
         else:
             tally.passed_over += 1
-    return tally
+    return others
 
 
 class _NotCounted(Exception):
@@ -72,7 +83,7 @@ class RowCounter:
     columns: Mapping[str, int]  # by the key of each field
     zone: tzinfo
     tally: Tally
-    _met: dict[str, Bucket] = field(default_factory=dict)  # by their labels as rows spell them
+    _met: dict[str, Bucket]  # as in OpenTally
 
     def add(self, number: int, row: Row, remarks: Remarks) -> None:
         """Add a row to each aggregate of its group, and list what cannot be counted."""

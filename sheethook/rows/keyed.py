@@ -274,9 +274,9 @@ class KeyState:
         """Return the state with these rows, by id. It copies the others, so give many at once."""
         return replace(self, rows=self.rows | rows)
 
-    def with_written(self, row_id: str, cells: dict[str, Cell]) -> "KeyState":
-        """Return the state with a record of the cells that we have just written in a row."""
-        return self.with_row(row_id, self.rows[row_id].with_written(cells))
+    def with_only(self, row_id: str, row: KeyedRow) -> "KeyState":
+        """Return the state with this row and no other, which is enough to make its cells."""
+        return replace(self, rows={row_id: row})
 
     def is_removed(self, table: Table, row_id: str) -> bool:
         """Return whether the row is of a removed record, or of an item that has left its list."""

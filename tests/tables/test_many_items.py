@@ -2,6 +2,7 @@
 
 import pytest
 
+from sheethook.rows.keyed import KeyState
 from sheethook.store import packing
 from tests.support.world import World, config, die, source, table
 
@@ -71,3 +72,18 @@ def test_an_update_that_is_cut_short_knows_which_items_it_has_written(
     world.person.type("Orders", "B300", [9])
     world.run()
     assert quantities(world) == [2] * 298 + [9] + [2] * 401
+
+
+def test_a_recompute_copies_the_key_once_and_not_for_each_item(monkeypatch):
+    world = written(50)
+    copied, with_rows = [], KeyState.with_rows
+
+    def counted(state, rows):
+        copied.append(len(state.rows))
+        return with_rows(state, rows)
+
+    monkeypatch.setattr(KeyState, "with_rows", counted)
+    world.deploy(CONFIG.replace('Quantity = "q"', 'Quantity = "sku"'))
+    world.run_job("recompute", {"private": {"request": ["Orders"]}})
+    assert quantities(world) == [f"s{number}" for number in range(50)]
+    assert sum(copied) <= 2 * 50

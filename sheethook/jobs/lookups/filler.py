@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from sheethook.config.tables import Table
 from sheethook.jobs.lookups.waiting_row import WaitingRow, empty_cells
-from sheethook.rows.keyed import KeyState
+from sheethook.rows.keyed import KeyedRow, KeyState
 from sheethook.rows.lookups import Asker
 from sheethook.sheet import pinning
 from sheethook.sheet.editing import PinnedRows, RowEdits, edit_rows
@@ -120,16 +120,17 @@ class Filler:
 
         def decide(pinned: PinnedRows) -> RowEdits:
             cells = {}
-            changed_keys = set()
+            changed: dict[str, dict[str, KeyedRow]] = {}  # by path and id
             for number, row_id in pinned.places.items():
                 entry = entries[row_id]
                 row = self._row(entry, columns, pinned.lines[number])
                 cells[number] = row.to_write
                 row.record_in_entry()
                 if row.is_keyed:
-                    self._states[self._key_of(entry)] = row.recorded_in_key()
-                    changed_keys.add(self._key_of(entry))
-            saved = [keys.saved(path, self._states[path]) for path in sorted(changed_keys)]
+                    changed.setdefault(self._key_of(entry), {})[row_id] = row.recorded_in_key()
+            for path, rows in changed.items():
+                self._states[path] = self._states[path].with_rows(rows)
+            saved = [keys.saved(path, self._states[path]) for path in sorted(changed)]
             return RowEdits(cells, [*self.block.rewritten(), *saved])
 
         edit_rows(reader, places, columns.values(), decide)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from sheethook.config.tables import Table
 from sheethook.rows import carry_over, lookups
 from sheethook.rows.extract import Value, Values
-from sheethook.rows.keyed import KeyState
+from sheethook.rows.keyed import KeyedRow, KeyState
 from sheethook.rows.lookups import Answers, Asker
 from sheethook.sheet import overwrite
 from sheethook.sheet.readback import Line, ReadCell
@@ -89,21 +89,21 @@ class WaitingRow:
             else:
                 entry.adopt(checksums, edited=())
 
-    def recorded_in_key(self) -> KeyState:
-        """Return the key's state with the answers, and with the cells that its events now give."""
+    def recorded_in_key(self) -> KeyedRow:
+        """Return the key's row with the answers, and with the cells that its events now give."""
         assert self._known
         table = self._table
         row_id = self._entry.id
         known = carry_over.as_written(self._known, table, self._maker, table.name)
         known = replace(known, looked_up=known.looked_up | self._own_answers())
-        state = self._state.with_row(row_id, known)
+        state = self._state.with_only(row_id, known)
         row = self._maker.updated_row(table, state, row_id)
         written = dict(known.last_written or {})
         for name in table.from_lookups:
             column = table.fields[name]
             if written.get(column.key, EMPTY).is_failure:
                 written[column.key] = row[column]
-        return state.with_written(row_id, written)
+        return known.with_written(written)
 
     def _is_waiting(self, name: str) -> bool:
         """Return whether an empty cell is flagged, or was until someone deleted its note."""

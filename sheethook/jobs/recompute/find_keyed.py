@@ -40,15 +40,17 @@ class KeyedFinder:
             state = replace(state, rank=max(state.rank, draft.rank))
         if self.corrects:
             state = recompute.with_drafted_removal(state, draft, self.began)
+        rows = {}
         for entry in origin.entries:
             if entry.id in state.rows and state.rows[entry.id].last_written is not None:
-                state = self._find_in_row(entry, state, draft)
+                rows[entry.id] = self._find_in_row(entry, state, draft)
+        state = state.with_rows(rows)
         if state != origin.found:
             self.found.states[origin.path] = state
             self.found.size += keys.size(state)
 
-    def _find_in_row(self, entry: Entry, state: KeyState, draft: KeyState) -> KeyState:
-        """Note the row's changes, and return its key's state as it will then be."""
+    def _find_in_row(self, entry: Entry, state: KeyState, draft: KeyState) -> KeyedRow:
+        """Note the row's changes, and return it as it will then be."""
         known, left = self._with_draft(state.rows[entry.id], draft.rows.get(entry.id))
         if draft.rank is None and not self._is_recent(state):
             self.found.past_retention += 1
@@ -56,14 +58,14 @@ class KeyedFinder:
         elif left:
             self.found.leave(entry, left)
 
-        state = state.with_row(entry.id, known)
+        state = state.with_only(entry.id, known)
         row = self.maker.updated_row(self.table, state, entry.id)
         given = source_cells(self.table, state, entry.id, row)
         last_written = known.last_written or {}
         changed = self._changed_cells(entry, row, given, last_written)
         correction = Correction(entry, changed, last_written, refills(row, self.emptied_keys))
         self.found.add(correction, self.maker)
-        return state.with_written(entry.id, given)
+        return known.with_written(given)
 
     def _with_draft(self, known: KeyedRow, drafted: KeyedRow | None) -> tuple[KeyedRow, list[str]]:
         """Return the row with what its events now give, and the columns that stay as they were."""

@@ -120,8 +120,8 @@ def test_a_block_that_fails_after_its_rows_are_added_counts_once(monkeypatch):
 
 def test_a_tally_that_has_been_deleted_is_not_taken_from_memory(monkeypatch):
     world = sales_of(10)
-    after_saves(monkeypatch, 2, lambda stored: stored.discard())
-    assert times_read(world, b'"s5"') == 2  # since it starts again
+    after_saves(monkeypatch, 3, lambda stored: stored.discard())
+    assert times_read(world, b'"s35"') == 2  # since it starts again
     assert world.person.grid("S", "FORMATTED_VALUE")[1:] == ten_of_each(10)
 
 

@@ -13,7 +13,7 @@ import simplejson
 # cell could hold the result. Such a number is kept as its text.
 _NUMBER = re.compile(r"[-+]?(\d{1,400}(\.\d{0,400})?|\.\d{1,400})([eE][-+]?\d{1,3})?", re.ASCII)
 _SURROGATE = re.compile("[\ud800-\udfff]")  # which no cell can hold
-_CONTAINERS = (dict, list)
+_CONTAINERS = {dict, list}
 
 MAX_ID = 1_000
 ID_RULE = f"must give a number or 1 to {MAX_ID:,} characters"
@@ -94,7 +94,7 @@ def to_text(value: Any) -> str:
 
 def deeper_than(limit: int, value: Any) -> bool:
     """Return whether objects and arrays are nested more than this many levels deep."""
-    level = [value] if isinstance(value, _CONTAINERS) else []
+    level = [value] if type(value) in _CONTAINERS else []
     for _ in range(limit):
         if not level:
             return False
@@ -108,7 +108,7 @@ def _containers_in(containers: list[Any]) -> list[Any]:
     for container in containers:
         children = container.values() if isinstance(container, dict) else container
         for child in children:
-            if isinstance(child, _CONTAINERS):
+            if type(child) in _CONTAINERS:  # which is quicker than isinstance
                 found.append(child)
     return found
 

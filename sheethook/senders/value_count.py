@@ -6,7 +6,7 @@ _WINDOW = 2**16  # characters that are split at a time, which bounds the memory
 
 def exceeds(text: str, limit: int) -> bool:
     """Return whether the text has more commas and opening brackets than this, outside strings."""
-    if _starters_in(text) <= limit:
+    if len(text) <= limit or _starters_in(text) <= limit:
         return False
     unescaped = text.replace("\\\\", "").replace('\\"', "")
     values = 0

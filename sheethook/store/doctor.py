@@ -15,7 +15,7 @@ FORMAT = 1
 SCHEDULES = ("sweep", "reconcile")
 
 
-class Finding(BaseModel):
+class Finding(BaseModel, defer_build=True):
     """The result of one check, with its fix if it failed."""
 
     check: str
@@ -25,7 +25,7 @@ class Finding(BaseModel):
     shared: str = ""  # the check and its detail with nothing private, for a bug report
 
 
-class TabHeader(BaseModel):
+class TabHeader(BaseModel, defer_build=True):
     """A tab's title, labels, header and column tags."""
 
     title: str
@@ -35,7 +35,7 @@ class TabHeader(BaseModel):
     tags: dict[str, int]
 
 
-class DoctorReport(BaseModel):
+class DoctorReport(BaseModel, defer_build=True):
     """The worker's answer to one request from a command."""
 
     format: Literal[1] = 1

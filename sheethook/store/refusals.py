@@ -16,7 +16,7 @@ SECONDS = 0.5  # for a write, so that the refusal is still prompt
 Reason = Literal["bad_signatures", "secret_unset", "wrong_origin", "form_flooded"]
 
 
-class Refusals(BaseModel):
+class Refusals(BaseModel, defer_build=True):
     """For each reason, the times of a source's latest refusals."""
 
     bad_signatures: list[float] = []

@@ -1,13 +1,14 @@
 """Stores arrivals as events, each once, and tells a repeat from another body with the same id."""
 
 import json
-import zlib
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from random import Random
 from typing import Any
+
+import deflate
 
 from sheethook.cloud.firestore import (
     Create,
@@ -199,7 +200,8 @@ class _Sorter:
             fields["removal"] = True
         if arrival.array_length:
             fields["split_to"] = 0
-        parts = chunks.split(zlib.compress(arrival.raw, 3))
+        # The format is zlib's. This library takes half of zlib's time, for about the same size.
+        parts = chunks.split(bytes(deflate.zlib_compress(arrival.raw, 1)))
         if len(parts) == 1:
             return [Create(path, fields | {"body": parts[0]})]
         writes = [Create(path, fields | {"chunks": len(parts)})]

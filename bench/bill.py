@@ -72,12 +72,14 @@ def measure() -> Iterator[str]:
 
 def _report(volume: Volume, items: Items) -> Iterator[str]:
     used = _sum(items.values())
-    bill = sum(max(used[kind] - free, 0) * price for kind, (free, price) in PRICES.items())
+    charged = {kind: max(used[kind] - free, 0) * price for kind, (free, price) in PRICES.items()}
+    bill = sum(charged.values())
     more_ids = {"GiB stored": volume.events * ID_BYTES / 2**30}
     growth = _list_price(items["reconcile"]) / MONTHS_OF_ROWS + _list_price(more_ids)
     yield f"  {volume.name}: ${bill:.2f}, or ${_list_price(used):.2f} with no free tier"
     yield "    " + ", ".join(f"{name} ${_list_price(one):.2f}" for name, one in items.items())
     yield "    " + ", ".join(f"{used[kind]:,.0f} {kind}" for kind in ("batch", *PRICES))
+    yield "    charged: " + ", ".join(f"{kind} ${cost:.2f}" for kind, cost in charged.items())
     yield f"    each later month adds ${growth:.2f} with no free tier"
     yield f"    the backups hold {KEPT_DAYS * used['GiB stored']:.1f} GiB, which is not priced"
 

@@ -148,7 +148,6 @@ def test_a_price_list_is_typed_into_a_new_tab_and_a_preview_looks_in_it(page, de
     page.keyboard.type("Prices\n")
     expect(page.locator("#cell-name")).to_have_text("A1")
     type_row(page, "SKU", "Cost")
-    cell(page, "A2").click()
     type_row(page, "MUG", "=2+2.5")
     expect(cell(page, "B2")).to_have_text("4.5")
     assert dev.person.grid("Prices", "FORMULA") == [["SKU", "Cost"], ["MUG", "=2+2.5"]]
@@ -157,6 +156,11 @@ def test_a_price_list_is_typed_into_a_new_tab_and_a_preview_looks_in_it(page, de
     page.get_by_label("Payload").fill('{"id": "s1", "type": "stock", "sku": "MUG"}')
     expect(page.locator("#preview tr", has_text="Cost")).to_have_text("Cost4.5")
     expect(page.locator("#preview")).to_contain_text("No row in Orders: where")
+
+    page.reload()
+    expect(cell(page, "B2")).to_have_text("4.5")
+    choose(page, "Try a payload")
+    expect(page.locator("#preview tr", has_text="Cost")).to_have_text("Cost4.5")
 
 
 def test_cells_are_pasted_cleared_and_ticked(page, dev):

@@ -22,7 +22,7 @@ def books(sheets: Sheets) -> list[Json]:
     with sheets.books() as found:
         for book in found:
             tabs = [_listed(tab) for tab in book.tabs if not tab.properties.get("hidden")]
-            listed.append({"id": book.id, "timeZone": book.properties["timeZone"], "tabs": tabs})
+            listed.append({"id": book.id, "tabs": tabs})
     return listed
 
 

@@ -81,6 +81,7 @@ class Page:
             "settings": config.fingerprint,
             "books": grid.books(self._sheets),
             "inUse": config.all_spreadsheets,
+            "statusTab": config.status_tab,
             "sources": sources,
             "notes": [asdict(note) for note in self._notes()],
         }

@@ -2,7 +2,12 @@
 // It is no part of the rows, so drawing those again never touches what is being typed.
 
 const editor = $("editor");
-const selection = { at: null, isTyping: false, was: null };
+const selection = {
+  at: null, // its row and column
+  isTyping: false,
+  was: null, // what the cell had when the typing began, if that is known
+  tabbed: 0, // how many cells Tab has moved it, for Enter to go back by
+};
 const MOVES = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 let lastChange = Promise.resolve();
 
@@ -16,7 +21,7 @@ function enteredIn(element) {
 
 function select(at) {
   finishTyping();
-  selection.at = at;
+  Object.assign(selection, { at, tabbed: 0 });
   editor.hidden = false;
   selectedCell()?.scrollIntoView({ block: "nearest", inline: "nearest" });
   placeEditor();
@@ -52,6 +57,12 @@ function move(down, right) {
   const place = columns.findIndex((column) => column.index === selection.at.column);
   const row = Math.min(Math.max(selection.at.row + down, 0), height - 1);
   select({ row, column: columns[place + right]?.index ?? selection.at.column });
+}
+
+function tabAlong(right) {
+  const { at, tabbed } = selection;
+  move(0, right);
+  selection.tabbed = selection.at.column === at.column ? tabbed : tabbed + right;
 }
 
 function startTyping(text) {
@@ -107,8 +118,8 @@ function change(name, details = {}) {
 function keyWhileTyping({ key, altKey, shiftKey }) {
   if (key === "Escape") stopTyping();
   else if (key === "Enter" && altKey) document.execCommand("insertText", false, "\n");
-  else if (key === "Enter") move(shiftKey ? -1 : 1, 0);
-  else if (key === "Tab") move(0, shiftKey ? -1 : 1);
+  else if (key === "Enter") move(shiftKey ? -1 : 1, -selection.tabbed);
+  else if (key === "Tab") tabAlong(shiftKey ? -1 : 1);
   else if (key === "ArrowUp" || key === "ArrowDown") move(...MOVES[key]);
   else return false;
   return true;
@@ -117,7 +128,7 @@ function keyWhileTyping({ key, altKey, shiftKey }) {
 function keyWhileSelected({ key, shiftKey }) {
   const element = selectedCell();
   if (key in MOVES) move(...MOVES[key]);
-  else if (key === "Tab") move(0, shiftKey ? -1 : 1);
+  else if (key === "Tab") tabAlong(shiftKey ? -1 : 1);
   else if (key === "Escape") deselect();
   else if (SAVED) return false;
   else if (key === " " && element?.cell.kind === "checkbox") element.firstChild.click();
@@ -164,6 +175,9 @@ $("grid").onchange = ({ target }) => {
   if (target.type === "checkbox") enter(target.checked ? "TRUE" : "FALSE");
 };
 $("scroller").onscroll = placeEditor;
+onbeforeunload = (event) => {
+  if (selection.isTyping) event.preventDefault(); // so the browser asks first
+};
 
 $("add-rows").onclick = () => change("rows");
 $("add-column").onclick = async () => {

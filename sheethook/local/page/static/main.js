@@ -14,7 +14,7 @@ function chooseTab(book, tab) {
   return opening;
 }
 
-// The tab that was chosen, or else the one with most to show.
+// The tab that was chosen, or else the first of those with rows that has the most charts.
 function tabToShow() {
   for (const book of state.books) {
     const tab = book.tabs.find((one) => location.hash === `#${book.id}/${one.id}`);
@@ -26,9 +26,9 @@ function tabToShow() {
 }
 
 function fullestTab(book) {
-  const withRows = book.tabs.filter((tab) => tab.used);
-  const ofTheUser = withRows.find((tab) => !tab.title.startsWith("sheethook"));
-  return withRows.find((tab) => tab.charts) ?? ofTheUser ?? book.tabs[0];
+  const candidates = book.tabs.filter((tab) => tab.used && tab.title !== state.statusTab);
+  candidates.sort((one, other) => other.charts - one.charts);
+  return candidates[0] ?? book.tabs[0];
 }
 
 function drawTabBar() {
@@ -102,6 +102,7 @@ $("new-tab").onkeydown = async ({ key, target }) => {
 if (SAVED) {
   show(SAVED.state);
 } else {
+  restorePayload();
   openPanel("events");
   keepLoading(loadState, 500);
   keepLoading(() => PANELS[openedPanel](), 1000);

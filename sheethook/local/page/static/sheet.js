@@ -8,7 +8,8 @@ const sheet = {
   tab: null,
   view: null, // the latest from the stack, or null until the first has come
   near: new Set(), // the numbers of the blocks that are in or near the window
-  asked: 0, // counts the requests, so that a late answer is dropped
+  asked: 0, // counts the requests for a view
+  shown: 0, // the answers to the requests up to this one are out of date
 };
 
 const nearness = new IntersectionObserver(
@@ -34,9 +35,11 @@ function release(block) {
 async function openTab(book, tab) {
   if (sheet.book === book && sheet.tab === tab) return;
   deselect();
-  Object.assign(sheet, { book, tab, view: null, near: new Set([0]) });
+  Object.assign(sheet, { book, tab, view: null, near: new Set([0]), shown: sheet.asked });
   nearness.disconnect();
   $("blocks").replaceChildren();
+  redraw($("head"), null, () => []);
+  drawCharts([]);
   $("scroller").scrollTo(0, 0);
   drawTabBar();
   await loadTab();
@@ -47,8 +50,8 @@ async function loadTab() {
   const turn = ++sheet.asked;
   const blocks = [...sheet.near];
   const view = SAVED ? SAVED.views[`${book}/${tab}`] : await ask("view", { book, tab, blocks });
-  if (turn !== sheet.asked) return;
-  sheet.view = view;
+  if (turn <= sheet.shown) return;
+  Object.assign(sheet, { view, shown: turn });
   const widths = view.columns.map((column) => `${column.width}px`);
   $("grid").style.setProperty("--columns", `${MARGIN_PIXELS}px ${widths.join(" ")}`);
   $("grid").classList.toggle("gridlines", view.hasGridlines);
@@ -176,4 +179,4 @@ async function showRow({ book, tab, row }) {
   select({ row, column: sheet.view.columns[0].index });
 }
 
-$("last-row").onclick = () => showRow({ ...sheet, row: Math.max(sheet.view.used - 1, 0) });
+$("last-row").onclick = () => showRow({ ...sheet, row: (sheet.view?.used || 1) - 1 });

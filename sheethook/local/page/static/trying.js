@@ -28,6 +28,7 @@ function tryAgain(source, { body, contentType, headers }) {
 }
 
 function drawSources() {
+  if (!state.sources.length) return;
   const chosen = $("source").value;
   redraw($("source"), state.sources, (sources) =>
     sources.map(({ name }) => make("option", { value: name, selected: name === chosen }, name)),
@@ -96,6 +97,16 @@ function answerView({ status, body }) {
   else if (/"duplicate": ?[1-9]/.test(body)) words = "It had come before, so nothing is added.";
   const tone = status === 200 ? "good" : "bad";
   return make(`p.box.${tone}`, {}, `${words} `, make("code", {}, body));
+}
+
+// The payload outlasts a reload of the page, unless it is too large for the browser to keep.
+function restorePayload() {
+  const kept = JSON.parse(sessionStorage.getItem("payload"));
+  if (kept) {
+    $("source").append(make("option", {}, kept.source));
+    for (const part of PAYLOAD_PARTS) $(part).value = kept[part];
+  }
+  onpagehide = () => sessionStorage.setItem("payload", JSON.stringify(payload()));
 }
 
 $("trying").oninput = () => {

@@ -13,18 +13,21 @@ OWN_NAMES = ("127.0.0.1", "localhost")
 REFUSAL = "This port serves only 127.0.0.1 and localhost, and no other site's page.\n"
 
 
-def guarded(app: WSGIApplication) -> WSGIApplication:
-    """Return the app, with a 403 for each request that is not this computer's own."""
+def guarded(app: WSGIApplication, *, has_page: bool = False) -> WSGIApplication:
+    """Return the app, with a 403 for each request that is not this computer's own.
+
+    If it has a page at /, another site may link to that.
+    """
 
     def checked(environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
-        if _is_own(Request(environ, populate_request=False, shallow=True)):
+        if _is_own(Request(environ, populate_request=False, shallow=True), has_page):
             return app(environ, start)
         return Response(REFUSAL, 403)(environ, start)
 
     return checked
 
 
-def _is_own(request: Request) -> bool:
+def _is_own(request: Request, has_page: bool) -> bool:
     """Tell whether a request is from a program on this computer, or from the port's own page."""
     host = request.headers.get("Host", "")
     if host.partition(":")[0].lower() not in OWN_NAMES:  # any name can be pointed at 127.0.0.1
@@ -34,7 +37,7 @@ def _is_own(request: Request) -> bool:
         return False
     # An image or a script is asked for with no Origin. https://www.w3.org/TR/fetch-metadata/
     site = request.headers.get("Sec-Fetch-Site", "none")
-    return site in ("none", "same-origin") or _follows_a_link(request)
+    return site in ("none", "same-origin") or (has_page and _follows_a_link(request))
 
 
 def _follows_a_link(request: Request) -> bool:

@@ -86,7 +86,7 @@ class Stack:
             self._cleanup.callback(server.stop, None)
             page = Page(self.sheets, lambda: self.config, self._notes, lambda: self.target)
             sheets_app = page.added_to(with_drive(wsgi_app(self.sheets), self.drive))
-            sheets_port = self._serve(guarded(around_sheets(sheets_app)), ports[1])
+            sheets_port = self._serve(guarded(around_sheets(sheets_app), has_page=True), ports[1])
             self._receiver, self._worker = Function("receive"), Function("work")
             worker_port = self._serve(guarded(self._worker), ports[2])
             self.environ = _environ(rpc_port, sheets_port, worker_port)

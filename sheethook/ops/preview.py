@@ -27,12 +27,13 @@ from sheethook.values.fields import Field
 
 @dataclass(frozen=True)
 class PreviewRow:
-    """A row as the sheet would show it. Its cells and their notes go by header."""
+    """A row as the sheet would show it. Its cells, notes and number formats go by header."""
 
     table: str
     tab: str
     cells: dict[str, object]
     notes: dict[str, str]
+    formats: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -167,16 +168,19 @@ def _arrivals(config: Config, name: str, request: Request) -> list[Arrival]:
 def _as_shown(table: Table, row: dict[Field, Cell]) -> PreviewRow:
     """Return a row by its headers, with the text of each formula in that formula's column."""
     row = dict(row)
+    formats = {one.header: cell.pattern for one, cell in row.items() if cell.pattern}
     for name, column in table.columns.items():
         if column.formula:
             row[table.fields[name]] = Cell(column.formula)
+        if column.format:
+            formats[table.fields[name].header] = column.format
     cells = {}
     notes = {}
     for column_field, cell in row.items():
         cells[column_field.header] = _value(cell)
         if cell.note:
             notes[column_field.header] = cell.note
-    return PreviewRow(table.name, table.label, cells, notes)
+    return PreviewRow(table.name, table.label, cells, notes, formats)
 
 
 def _value(cell: Cell) -> object:

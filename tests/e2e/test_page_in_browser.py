@@ -226,7 +226,8 @@ def test_a_sample_is_previewed_and_sent_and_a_fields_line_makes_a_column(page, d
     page.get_by_label("Source").select_option("shop")
     page.get_by_label("Payload").fill("{")
     expect(page.locator("#preview")).to_contain_text("would be answered with 400")
-    page.get_by_label("Payload").fill('{"id": "t", "type": "order", "ship": {"city": "Oslo"}}')
+    page.get_by_label("Payload").fill('{"id": "t", "type": "order", "amount": 5, "city": "Oslo"}')
+    expect(page.locator("#preview tr", has_text="Amount")).to_have_text("Amount$5.00")
     page.get_by_role("button", name="Oslo").click()
     line = page.locator(".column-lines .line", has_text="[tables.Orders.columns]").locator("code")
     settings = dev.log.with_name("sheethook.toml")
@@ -260,7 +261,7 @@ def test_a_held_event_shows_why_and_is_a_problem(page, dev):
     expect(event(page, "h1")).to_contain_text("held")
     expect(event(page, "h1")).to_contain_text("key")
     choose(page, "Problems")
-    expect(page.locator("#problems")).to_contain_text("shop has held events")
+    expect(page.locator("#problems")).to_contain_text("sheethook events --state held")
     expect(page.locator("#problem-count")).to_be_visible()
 
 
@@ -332,6 +333,8 @@ def test_another_site_can_neither_read_nor_act_but_its_form_is_received(window, 
                 window.evaluate(call, [method, url, body])
             assert reply.value.status == 403
     assert "Theirs" not in dev.person.tabs()
+    reach = "url => fetch(url, { mode: 'no-cors' }).then(() => true, () => false)"
+    assert not window.evaluate(reach, f"http://127.0.0.1:{dev.port + 3}/")  # which is gRPC
 
     window.goto(site)
     post = """url => fetch(url, { method: "POST", body: new URLSearchParams({ name: "Ann" }) })

@@ -25,6 +25,10 @@ LINK = {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"}
     ],
 )
 def test_only_programs_and_the_ports_own_page_are_served(method, path, headers, status):
-    client = Client(guarded(Response("private")))
+    client = Client(guarded(Response("private"), has_page=True))
     reply = client.open(path, method=method, headers={"Host": "127.0.0.1:8081"} | headers)
     assert (reply.status_code, reply.text == "private") == (status, status == 200)
+
+
+def test_no_link_leads_to_a_port_that_has_no_page():
+    assert Client(guarded(Response())).get("/", headers=LINK).status_code == 403

@@ -1,10 +1,12 @@
 """A payload that is tried on the page: its sample, the rows that it would make, and its sending."""
 
 import json
+import os
 import secrets
 import time
 from dataclasses import asdict, replace
 from functools import cache, partial
+from typing import cast
 
 from pydantic import BaseModel
 
@@ -14,13 +16,16 @@ from sheethook.config.tables import Column
 from sheethook.errors import UserError
 from sheethook.local import saved
 from sheethook.local.page import panels
+from sheethook.local.sheets import display
 from sheethook.local.sheets.errors import Json
+from sheethook.local.sheets.model import Shown, blank
 from sheethook.local.sheets.owner import Owner
 from sheethook.local.sheets.service import Sheets
 from sheethook.ops import fetch_preview, payloads, samples
 from sheethook.ops import preview as previewing
 from sheethook.ops import send as sending
 from sheethook.ops.preview_lists import list_in
+from sheethook.ops.running import RESTART
 from sheethook.rows.lookups import ListFor
 from sheethook.senders.bodies import JSON, MAX_BODY
 from sheethook.senders.http_messages import Request
@@ -62,13 +67,13 @@ def preview(config: Config, sheets: Sheets, payload: Payload) -> Json:
     found = previewing.events_in(config, name, _request(config, payload), "This payload")
     spreadsheet = config.spreadsheet_of(name)
     with sheets.books() as books:
-        zones = {book.id: book.properties["timeZone"] for book in books}
+        book = next((one for one in books if one.id == spreadsheet), blank(spreadsheet))
     fetch = partial(fetch_preview.with_answers, config, name, saved.scratch_database, local=True)
     events = previewing.preview(
         config,
         name,
         found[:MAX_EVENTS],
-        zones.get(spreadsheet, "UTC"),
+        book.properties["timeZone"],
         _lists(config, Owner(sheets, spreadsheet)),
         fetch if payload.makes_fetches else None,
     )
@@ -77,24 +82,20 @@ def preview(config: Config, sheets: Sheets, payload: Payload) -> Json:
         first = previewing.event_of(config.sources[name], found[0])
         for fetched, answer in (events[0].fetched or {}).items():
             first = first.with_answer(fetched, exact_json.loads(answer))
-    shown = [_shown(event) for event in events]
+    shown = [_shown(event, book.properties["locale"]) for event in events]
     return {"count": len(found), "events": shown, "fields": panels.fields(config, name, first)}
 
 
-def _shown(event: previewing.PreviewEvent) -> Json:
+def _shown(event: previewing.PreviewEvent, locale: str) -> Json:
     rows = []
     for row in event.rows[:MAX_ROWS]:
         cells = []
         for header, value in row.cells.items():
-            cells.append([header, _as_text(value), row.notes.get(header)])
+            style = {"userEnteredFormat": {"numberFormat": {"pattern": row.formats.get(header)}}}
+            text = display.formatted(cast(Shown, value), style, locale)
+            cells.append([header, text, row.notes.get(header)])
         rows.append({"tab": row.tab, "cells": cells})
     return asdict(replace(event, rows=[])) | {"rows": rows, "count": len(event.rows)}
-
-
-def _as_text(value: object) -> str:
-    if isinstance(value, bool):
-        return str(value).upper()
-    return "" if value is None else str(value)
 
 
 def _lists(config: Config, owner: Owner) -> ListFor:
@@ -116,6 +117,9 @@ def _lists(config: Config, owner: Owner) -> ListFor:
 def send(config: Config, receiver_url: str, payload: Payload) -> sending.Answer:
     """Sign a payload, and post it to the stack's own receiver."""
     request = _request(config, payload)
+    source = config.sources[payload.source]
+    if source.secret_env and not source.secrets(os.environ):
+        raise UserError(f"The dev stack was started without {source.secret_env[0]}. {RESTART}")
     endpoint = sending.endpoint(config, payload.source, receiver_url, local=False)
     return sending.send(replace(endpoint, is_dev_stack=True), request)
 

@@ -60,9 +60,11 @@ async function loadProblems() {
   const problems = await ask("problems");
   const count = problems.filter((problem) => problem.needsPerson).length;
   Object.assign($("problem-count"), { textContent: count, hidden: !count });
-  redraw($("problems"), problems, () =>
-    problems.length ? problems.map(problemView) : make("p.empty", {}, "Nothing needs you."),
-  );
+  const advice = "Add --local to a command, so that it acts here and not on your deployment.";
+  redraw($("problems"), problems, () => [
+    ...problems.map(problemView),
+    make("p.empty", {}, problems.length ? advice : "Nothing needs you."),
+  ]);
 }
 
 function problemView({ title, subject, fix, detail, needsPerson }) {

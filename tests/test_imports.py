@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.paths import ROOT
 
-# The order of docs/internals.md. The modules of one entry may import each other.
+# The order of docs/internals/README.md. The modules of one entry may import each other.
 PARTS = [
     (
         "allocator",

@@ -1,1 +1,1 @@
-"""The real code under faults, on a virtual clock. docs/guarantee.md says what is shown."""
+"""The real code under faults, on a virtual clock. docs/internals/testing.md says what is shown."""

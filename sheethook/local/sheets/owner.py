@@ -1,6 +1,7 @@
 """What a spreadsheet's owner does by hand, as calls to the stand-in."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +11,8 @@ from sheethook.errors import UserError
 from sheethook.local.sheets import ranges
 from sheethook.local.sheets.errors import Json
 from sheethook.local.sheets.service import Sheets
+
+_WHICH_REQUEST = re.compile(r"^Invalid requests\[\d+\]\.\w+: ")  # means nothing to a person
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ class Owner:
         status, reply = self.sheets.handle(method, url, content, owner=True)
         answer: Json = json.loads(reply)
         if status != 200:
-            raise UserError(answer["error"]["message"])
+            raise UserError(_WHICH_REQUEST.sub("", answer["error"]["message"]))
         return answer
 
 

@@ -84,3 +84,15 @@ def test_typing_does_not_replace_what_came_meanwhile(api):
     with pytest.raises(UserError, match="A1 changed while you were typing"):
         enter(api, "mine", was="")
     assert api.read() == [["a new row"]]
+
+
+def test_a_tab_whose_name_is_taken_is_refused_in_plain_words(api):
+    with pytest.raises(UserError, match=r'^A sheet with the name "sheet1" already exists'):
+        editing.add_tab(api.sheets, ID, "sheet1")
+
+
+def test_a_column_and_rows_are_added_at_the_end(api):
+    for dimension in ("COLUMNS", "ROWS"):
+        editing.grow(api.sheets, editing.Selected(book=ID, tab=0), dimension)
+    found = view(api)
+    assert (found["columns"][-1]["letter"], found["height"]) == ("AA", 1100)

@@ -29,9 +29,8 @@ def test_from_init_to_a_first_row_and_a_clean_bill_on_the_local_stack(tmp_path):
         # Taken for a deployment, the same stack has a worker that anyone can call.
         record = (tmp_path / ".sheethook/stack.json").read_text()
         (tmp_path / "sheethook.deployment.json").write_text(record)
-        with (tmp_path / "sheethook.toml").open("a") as file:
-            file.write(source() + table())
-        found = failures(sheethook(tmp_path, "doctor", "--json"))
+        (tmp_path / "later.toml").write_text(file.read_text() + source() + table())
+        found = failures(sheethook(tmp_path, "doctor", "--json", SHEETHOOK_CONFIG="later.toml"))
         assert list(found) == [
             *("source shop", "worker is private", "configuration is deployed"),
             "schedule reconcile",  # which a deployment calls at once, and the dev stack at night

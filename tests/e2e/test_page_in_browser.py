@@ -367,3 +367,21 @@ def test_a_saved_copy_shows_its_note_and_cells_and_asks_for_nothing(window, tmp_
     expect(cell(window, "A1")).to_have_text(ending)
     expect(window.get_by_role("tab", name="Events")).to_be_hidden()
     assert (asked, window.locator("img, b").count()) == ([path.as_uri()], 0)
+
+
+def test_a_mistake_in_the_saved_file_shows_with_its_line_until_it_is_mended(page, dev):
+    file = dev.log.with_name("sheethook.toml")
+    good = file.read_text()
+    notes = page.locator("#notes")
+    file.write_text(f"{json.dumps(MARKUP)} = 1\n{good}")
+    expect(notes).to_contain_text("The last good configuration keeps running.")
+    expect(notes).to_contain_text(f"sheethook.toml:1: {MARKUP}: unknown key.")
+    order(dev, "despite-the-mistake")
+    expect(event(page, "despite-the-mistake")).to_be_visible()
+
+    added = '[sources.new]\nprovider = "stripe"\nsecret_env = "UNSET"\n[tables.New]\nsource = "new"'
+    file.write_text(f"{good}\n{added}\n")
+    expect(notes).to_contain_text("UNSET is not set, so the source new answers 503.")
+    expect(notes).not_to_contain_text("unknown key")
+    file.write_text(good)
+    expect(notes).to_be_empty()

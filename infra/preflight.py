@@ -26,6 +26,9 @@ def check_values(config: Config, environ: Mapping[str, str]) -> None:
             raise Stop(f"The spreadsheet of {name} is the example's placeholder. Put in your own.")
         if any(EXAMPLE_SECRET.fullmatch(secret) for secret in source.secrets(environ).values()):
             raise Stop(f"The secret of {name} is a placeholder, which anyone could guess.")
+    for spreadsheet in config.spreadsheets:  # a push or a summary may name one that no source has
+        if spreadsheet in EXAMPLE_SPREADSHEETS:
+            raise Stop(f"The spreadsheet {spreadsheet} is a placeholder. Put in your own.")
     for spreadsheet in config.archives:
         if spreadsheet in EXAMPLE_SPREADSHEETS:
             raise Stop(f"The archive {spreadsheet} is the example's placeholder. Put in your own.")

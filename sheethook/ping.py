@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from sheethook.clock import Clock
 from sheethook.cloud.firestore import Database
 from sheethook.config.schema import Config
-from sheethook.engine.kinds import drain_job
+from sheethook.engine.kinds import SWEEP, drain_job
 from sheethook.engine.wakeups import Wakeups
 from sheethook.errors import NeedsPerson, TryLater
 from sheethook.intake import form
@@ -45,10 +45,14 @@ class Pings:
             return json_reply({"error": "no such ping is expected"}, 401)
         try:
             doctor.use_ping(self.db, token)
-            for source in list(self.config.sources)[:1]:  # all drains share a queue
-                self.wakeups.now(drain_job(source), token)
+            self.wakeups.now(self._harmless_job(), token)
         except NeedsPerson as problem:
             return unavailable(f"{problem.cause}: {problem.detail}")
         except TryLater as error:
             return unavailable(str(error))
         return json_reply({"ok": True})
+
+    def _harmless_job(self) -> str:
+        """Return a job on the queue that all drains share."""
+        sources = list(self.config.sources)
+        return drain_job(sources[0]) if sources else SWEEP

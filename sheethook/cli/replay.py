@@ -45,6 +45,8 @@ def replay(
     Example: sheethook replay --state ignored --since 2026-12-01
     """
     config = configuration(source)
+    if not config.sources:
+        raise UserError("The configuration has no sources, so there are no events to replay.")
     selection = Selection(chosen_sources(config, source), ids or [], states or [], since, until)
     if look_up_again and (dismiss or not recompute):
         raise UserError("--look-up-again goes with --recompute, and not with --dismiss.")

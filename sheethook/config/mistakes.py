@@ -39,8 +39,10 @@ def credentials(place: Place, expression: Expression | None, source: Source) -> 
         return
     signature_header = (source.header or "").lower()
     for header in sorted(expression.headers):
-        if CREDENTIAL.search(header.lower()) or header == signature_header:
-            what = (
-                f"the query's {header[1:]}" if header.startswith(QUERY) else f"the header {header}"
-            )
+        name = header.lower()
+        what = f"the header {header}"
+        if header.startswith(QUERY):
+            name = re.sub(r"[\W_]+", "-", name)  # a query has api_key where a header has api-key
+            what = f"the query's {header[1:]}"
+        if CREDENTIAL.search(name) or header == signature_header:
             yield Mistake(place, f"{what} is a credential, and is never stored")

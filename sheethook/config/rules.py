@@ -30,6 +30,8 @@ _ONLY_FOR = {
 
 def mistakes(config: Config, folder: Path) -> Iterator[Mistake]:
     """Yield every mistake in a configuration whose settings are each valid by themselves."""
+    if not (config.sources or config.pushes or config.summaries or config.jobs):
+        yield Mistake(("sources",), "is required, unless the file has a push, a summary or a job")
     for name, source in config.sources.items():
         yield from _source(config, name, source)
     in_tables: list[Mistake] = []

@@ -205,7 +205,7 @@ class Config(Section):
     """The whole of sheethook.toml."""
 
     spreadsheet: SpreadsheetId | None = None
-    sources: dict[Name, Source] = Field(min_length=1)
+    sources: dict[Name, Source] = {}
     tables: dict[Label, Table] = {}
     summaries: dict[Label, Summary] = {}
     auth: dict[Name, AuthSettings] = {}
@@ -340,6 +340,8 @@ class Config(Section):
         """The id of each spreadsheet that gets a status tab."""
         if not self.status_tab:
             return []
+        if not self.sources:
+            return self.spreadsheets
         named = _distinct([self.spreadsheet_of(source) for source in self.sources])
         return [spreadsheet for spreadsheet in named if spreadsheet]
 

@@ -185,8 +185,13 @@ def test_a_missing_secret_stops_it_early_with_the_url_that_the_sender_needs(proj
         (config() + "[tuning]\ndoubt_seconds = 2", {}, "doubt_seconds"),
         (config() + "wher = 1", {}, "unknown key"),
         (config(), {}, "one email address"),
+        (
+            'spreadsheet = "1AbC"\nsummaries.N = {tab = "A", values.N = "count()"}',
+            {},
+            "placeholder",
+        ),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_bad_configuration_is_refused_before_any_command(project, text, environ, message):
     project.configure(text)

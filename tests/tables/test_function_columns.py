@@ -153,6 +153,8 @@ def test_money_uses_the_minor_units_of_the_sender():
     ("settings", "advice"),
     [
         ("columns.A = \"query('Token')\"", "the query's Token is a credential"),
+        ("columns.A = \"query('api_key')\"", "the query's api_key is a credential"),
+        ("columns.A = \"query('shop.Api_Key')\"", "the query's shop.Api_Key is a credential"),
         (zoned("Mars/Olympus"), "must name a time zone"),
         (zoned("America"), "must name a time zone"),
         ('columns.A = { from = "a", time_zone = "UTC" }', 'type = "datetime"'),

@@ -236,10 +236,10 @@ def test_the_ledger_keeps_currencies_apart_each_with_its_own_decimals():
     summary(world, "Revenue")
     assert world.person.grid("Revenue", "FORMATTED_VALUE") == [
         ["Date", "Currency", "Net", "Sales", "Refunds"],
-        ["2027-01", "isk", "ISK 500", "1", "0"],
-        ["2027-01", "jpy", "¥700", "1", "1"],
-        ["2027-01", "kwd", "KWD 1.250", "1", "0"],
-        ["2027-01", "usd", "$21.75", "1", "2"],
+        ["2027-01", "ISK", "ISK 500", "1", "0"],
+        ["2027-01", "JPY", "¥700", "1", "1"],
+        ["2027-01", "KWD", "KWD 1.250", "1", "0"],
+        ["2027-01", "USD", "$21.75", "1", "2"],
     ]
 
 

@@ -74,7 +74,8 @@ class Quota:
     def ask(self, share: "QuotaShare") -> float:
         """Begin a share's turn and return 0, or else return the seconds until it should ask again.
 
-        A long job joins the line only once its turn fits in what the drains leave.
+        A long job joins the line only once its turn fits in what the drains leave. Until then it
+        is held back, and later long jobs leave room for it, or small turns would starve large ones.
         """
         if not self._limit:
             return 0
@@ -83,7 +84,8 @@ class Quota:
             if share.asked_at is None:
                 share.wanted = share.usual_calls()
                 if not share.is_live and (wait := self._fit_in_what_is_left(share, now)):
-                    return min(wait, ASK_AGAIN_SECONDS)
+                    return share.hold_back(now, min(wait, ASK_AGAIN_SECONDS))
+                share.held_at = None
                 share.asked_at = now
             wait = min(self._wait_in_line(share, now), ASK_AGAIN_SECONDS)
             share.due_at = now + wait
@@ -93,7 +95,13 @@ class Quota:
 
     def _fit_in_what_is_left(self, share: "QuotaShare", now: float) -> float:
         """Cut a long job's claim to what long jobs may use. Return the wait until that is free."""
-        others = [one for one in self._shares.values() if not one.is_live and one is not share]
+        ahead: Calls = Counter()
+        for other in self._shares.values():
+            if not other.is_live and other is not share:
+                ahead += other.claim(now)
+                if other.is_held_back(now, since=share.held_at or now):
+                    ahead += other.wanted
+
         wait = 0.0
         for kind in +share.wanted:
             calls = [call for call in self._latest() if call.kind == kind]
@@ -101,7 +109,7 @@ class Quota:
             left = LONG_CEILING * self._limit - (len(calls) - len(times))
             allowed = math.ceil(max(left, LONG_FLOOR * self._limit))
             share.wanted[kind] = min(share.wanted[kind], allowed)
-            coming = sum(one.claim(now)[kind] for one in others) + share.wanted[kind]
+            coming = ahead[kind] + share.wanted[kind]
             wait = max(wait, _wait_for_room(times, coming, allowed, MINUTE, now))
         return wait
 
@@ -155,6 +163,7 @@ class QuotaShare:
     quota: Quota
     is_live: bool
     asked_at: float | None = None  # its place in the line, if it has one
+    held_at: float | None = None  # since when a long job has been waiting to join the line
     due_at: float = 0  # when it was told to ask again
     wanted: Calls = field(default_factory=Counter)  # by the turn that it has asked for
     began_at: float = 0  # its latest turn
@@ -199,6 +208,18 @@ class QuotaShare:
         if self._is_in_turn(self.quota.clock.now()):
             return self.spent | self.granted
         return (self.spent or self.granted).copy()
+
+    def hold_back(self, now: float, wait: float) -> float:
+        """Keep a long job out of the line for so many seconds, and return them."""
+        self.held_at = self.held_at or now
+        self.due_at = now + wait
+        return wait
+
+    def is_held_back(self, now: float, since: float) -> bool:
+        """Return whether it was held back before that time, and is still expected to ask again."""
+        if self.held_at is None:
+            return False
+        return self.held_at < since and now < self.due_at + EXPECTED_SECONDS
 
     def begin_turn(self, now: float) -> None:
         self.asked_at = None

@@ -1,5 +1,8 @@
 """Turns at the Sheets quota."""
 
+from collections import Counter
+from contextlib import suppress
+
 import pytest
 
 from sheethook.errors import TryLater, Wait
@@ -59,6 +62,36 @@ def test_small_jobs_run_at_once_beside_a_few_events(quota):
 def test_a_long_job_gets_what_the_drains_leave_and_never_nothing(quota, live, left):
     use(quota.share("drain", is_live=True), live)
     assert reads_in_a_minute(quota.share("job", is_live=False), block=2) == left
+
+
+def ask(share, reads):
+    """It takes a turn if it can have one at once."""
+    with suppress(Wait):
+        use(share, reads)
+        return True
+    return False
+
+
+@pytest.mark.parametrize(("live", "block"), [(0, 48), (11, 8)])
+def test_a_job_with_large_blocks_is_not_starved_by_one_with_small_ones(quota, live, block):
+    drain = quota.share("drain", is_live=True)
+    large, small = (quota.share(name, is_live=False) for name in "ab")
+    turns = Counter()
+    for _ in range(40):
+        ask(drain, live)
+        turns["small"] += ask(small, 2)
+        turns["large"] += ask(large, block)
+        quota.clock.sleep(15)
+    assert turns["large"] >= 4
+    assert turns["small"] >= 4
+
+
+def test_a_long_job_that_never_comes_back_holds_no_other_up(quota):
+    gone, other = (quota.share(name, is_live=False) for name in "ab")
+    use(gone, 48)
+    wait_of(gone)
+    quota.clock.sleep(60)
+    assert ask(other, 1)
 
 
 def test_an_event_does_not_wait_for_a_long_job_that_has_had_all_it_may(quota):

@@ -145,5 +145,8 @@ def _silence(tuning: Tuning) -> dict[str, Any]:
         "duration": f"{silence_seconds(tuning)}s",
         "aggregations": [total],
     }
-    advice = "Stranded events are no longer being found. Run `sheethook doctor`."
+    advice = (
+        "The routine check is not running, so late rows and other trouble go unnoticed.\n\n"
+        "Run `sheethook doctor`."
+    )
     return _policy(SILENCE, advice, conditionAbsent=absent)

@@ -43,7 +43,7 @@ def events(
     until: Until = None,
     text: Annotated[str | None, typer.Option(help="Anywhere in the body, in any case.")] = None,
     unsent: Annotated[
-        bool, typer.Option("--unsent", help="Those with a message that failed or is in doubt.")
+        bool, typer.Option("--unsent", help="Those with a message that may not have arrived.")
     ] = False,
     limit: Annotated[int, typer.Option(min=1, help="How many, from the newest.")] = 20,
     local: Local = False,

@@ -76,7 +76,7 @@ def summarize(
     local: Local = False,
     as_json: AsJson = False,
 ) -> None:
-    """Refresh summaries from the sheet's present rows. The sweep does so too.
+    """Refresh summaries from the sheet's present rows. They also refresh by themselves.
 
     Example: sheethook summarize Revenue
     """

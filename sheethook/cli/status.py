@@ -7,9 +7,11 @@ import typer
 
 from sheethook.cli.following import connected, counted, run_as_json
 from sheethook.cli.output import AsJson, Local, ago, say_json
+from sheethook.engine.problems import in_words
 from sheethook.ops.configuration import configuration
 from sheethook.ops.runs import Run
 from sheethook.ops.status import SourceStatus, Status, read
+from sheethook.store.problems import Problem
 from sheethook.terminal import say
 
 
@@ -51,7 +53,7 @@ def _show(found: Status) -> None:
     if found.last_reconcile is None:
         say("reconcile: has not run yet")
     for problem in found.problems:
-        _show_problem(problem.model_dump(mode="json"))
+        _show_problem(problem)
     for warning in found.warnings:
         say(warning, "red")
     if found.ok:
@@ -87,6 +89,7 @@ def _show_run(run: Run, now: float) -> None:
     say(line)
 
 
-def _show_problem(problem: dict[str, Any]) -> None:
-    say(f"{problem['cause']} for {problem['subject']}, since {problem['opened'][:19]} UTC", "red")
-    say("\n".join(f"  {line}" for line in (problem["fix"], problem["detail"]) if line))
+def _show_problem(problem: Problem) -> None:
+    subject = in_words(problem, problem.subject)
+    say(f"{problem.cause} for {subject}, since {problem.opened:%Y-%m-%d %H:%M:%S} UTC", "red")
+    say("\n".join(f"  {line}" for line in (problem.fix, problem.detail) if line))

@@ -32,7 +32,7 @@ class Checkpoints(StoredCheckpoints):
         """Keep a copy of the checkpoint, and have its run start again or count as failed."""
         copy = self.copy_aside(name, lease)
         outcome = "starts again" if restart else "has stopped, until it is next started"
-        fix = f"The job's checkpoint was damaged, so it {outcome}. A copy is at {copy.path}."
+        fix = f"The job's saved progress was damaged, so it {outcome}. A copy is at {copy.path}."
         problem = NeedsPerson("checkpoint_damaged", fix)
         self.problems.open_for_job(name, problem)
         state = self.new_run(Checkpoint(problem=problem.cause))

@@ -88,7 +88,7 @@ class Control:
                 if state.running:
                     self.wakeups.now(name, self.checkpoints.random.randbytes(8).hex())
                 return state
-        raise TryLater("the job's checkpoint keeps changing")
+        raise TryLater("the job's saved progress keeps changing")
 
     def _read(self, name: str) -> Lease[Checkpoint]:
         """Return a checkpoint that can be changed. One that no release could read is set aside."""

@@ -79,7 +79,7 @@ class Health:
         sweep = self.runs.get(kinds.SWEEP, Checkpoint())
         if self.now - sweep.started_at > patience and not isinstance(sweep, UnreadableCheckpoint):
             warnings.append(
-                "The sweep is not running, so trouble goes unnoticed. Run: sheethook doctor"
+                "The routine check is not running, so trouble goes unnoticed. Run: sheethook doctor"
             )
 
         for job, run in self.runs.items():

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from sheethook.clock import Clock
 from sheethook.cloud.firestore import Database
-from sheethook.engine.kinds import RECONCILE, kind_of
+from sheethook.engine.kinds import RECONCILE, SWEEP, after_colon, drain_job, kind_of
 from sheethook.errors import NeedsPerson
 from sheethook.logs import log
 from sheethook.store import problems
@@ -18,6 +18,17 @@ FIRST_SHARE_SECONDS = 3600  # an owner's time to share a new spreadsheet, before
 def is_rechecked(problem: Problem) -> bool:
     """Return whether a problem clears by itself when its cause goes. A stopped job's does not."""
     return problem.kind != "job" or kind_of(problem.subject).retries
+
+
+def in_words(problem: Problem, name: str) -> str:
+    """Return a problem's subject or place as an owner knows it, who never names these two jobs."""
+    if problem.kind != "job":
+        return name
+    if name == SWEEP:
+        return "the routine check"
+    if name == drain_job(after_colon(name)):
+        return f"source {after_colon(name)}"
+    return name
 
 
 class Problems:
@@ -56,7 +67,7 @@ class Problems:
                 self._close(others.pop())
         alert = None
         if known.needs_person and known.is_told and not others:
-            alert = f"All clear for {known.about} ({cause})."
+            alert = f"All clear for {in_words(known, known.about)} ({cause})."
             log.info(
                 "problem_cleared", cause=cause, subject=subject, about=known.about, message=alert
             )
@@ -120,7 +131,7 @@ class Problems:
         for other in others:
             if not other.is_told:  # so that whichever clears last says all clear
                 self._save(other.model_copy(update={"told": problem.told}))
-        return f"{problem.about} ({problem.cause}): {problem.fix}"
+        return f"{in_words(problem, problem.about)} ({problem.cause}): {problem.fix}"
 
     def _sharing_alert_with(self, problem: Problem) -> list[Problem]:
         """Return the open problems of other subjects that have the same cause in the same place."""

@@ -213,7 +213,7 @@ def _changed(name: str, saved: Checkpoint) -> NeedsPerson:
     advice = f"To start from the beginning, run: sheethook jobs restart {name}"
     if saved.request:  # which a restart would drop
         advice = "Run its command again, with the same options."
-    fix = f"Its settings changed in mid-run, so its cursor may no longer fit. {advice}"
+    fix = f"Its settings changed in mid-run, so it cannot safely carry on. {advice}"
     return NeedsPerson("job_changed", fix)
 
 

@@ -70,7 +70,9 @@ class CustomJob(Job):
         except (NeedsPerson, TryLater, Wait):
             raise
         except InDoubt as error:
-            fix = f"A request that must not repeat is in doubt: {error}. Check it, and then resume."
+            fix = (
+                f"A request may have arrived, and must not be repeated: {error}. Check, and resume."
+            )
             raise NeedsPerson("job_stopped", fix) from None
         except (Exception, SystemExit) as error:
             line = _line_in(self._path, error)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from sheethook.engine.health import Health
 from sheethook.engine.job import Attempt, Cursor, Job, Step
 from sheethook.engine.kinds import RECONCILE, drain_job, poll_job, status_job
+from sheethook.engine.problems import in_words
 from sheethook.errors import NeedsPerson, Refused
 from sheethook.jobs.reconcile.outcomes import REPAIRS
 from sheethook.sheet import generated
@@ -38,7 +39,7 @@ class StatusTab(Job):
         """Read how things stand, and replace the tab."""
         if attempt.failures >= TRIES:
             # This raises no alert. If events are waiting too, the sweep alerts for that.
-            fix = "Sheets is not answering. The next sweep tries again."
+            fix = "Sheets is not answering. The status tab will be tried again."
             return Step(None, problem=NeedsPerson("job_gave_up", fix), alerts=False)
         with self.context.sheet(self.subject, attempt) as session:
             problems = self.context.problems.current()
@@ -176,7 +177,7 @@ def _trouble_lines(problems: list[Problem], warnings: list[str]) -> list[StatusL
     """Return a row for each problem, and then one for each warning."""
     lines = []
     for problem in problems:
-        what = f"Problem with {problem.about}"
+        what = f"Problem with {in_words(problem, problem.about)}"
         lines.append(StatusLine(what, problem.fix, problem.opened.timestamp()))
     for warning in warnings:
         lines.append(StatusLine("Warning", warning))

@@ -80,7 +80,7 @@ class Repair:
         rows = self._read(landing, traces)
         ids_now = [_value(landing, row, fields.ID) for row in rows]
         if ids_now != list(found.values()):
-            raise TryLater("rows moved while they were being tagged")
+            raise TryLater("misplaced rows moved before they could be cleared")
         by_trace = dict(zip(traces, rows, strict=True))
         # The save also proves that we read them under our lease, so they are nobody's rewrite.
         self._save(replace(self._progress, tags=_match(landing, planned, by_trace)))

@@ -20,8 +20,8 @@ Status = Literal["running", "succeeded", "failed", "cancelled"]
 # Small, plain JSON. A run starts from {}. It is logged, except for what it has under "private".
 Cursor = dict[str, Any]
 
-DAMAGED = "Its checkpoint is damaged. The next sweep sets that aside."
-FROM_LATER_RELEASE = "A later release stored its checkpoint. Upgrade sheethook on this computer."
+DAMAGED = "Its saved progress is damaged. The next routine check sets that aside."
+FROM_LATER_RELEASE = "A later release saved its progress. Upgrade sheethook on this computer."
 
 
 class Checkpoint(BaseModel):

@@ -31,7 +31,7 @@ from sheethook.store.erasures import Erasures
 from sheethook.store.reports import Item
 
 ERASED = "sheethook forget erased this text."
-RUN_ENDED = "sheethook forget ended this run, because its cursor named the customer."
+RUN_ENDED = "sheethook forget ended this run, because its saved progress named the customer."
 
 _JSON: TypeAdapter[Any] = TypeAdapter(Any)
 _ROW_NUMBER = re.compile(r"row \d+")
@@ -176,11 +176,11 @@ class Quotations:
             return changed, parts
         if self.can_rewind(job):
             changed["cursor"] = {}
-            parts.append("Its cursor, so the run goes back to its beginning.")
+            parts.append("Its saved progress, so the run goes back to its beginning.")
         else:
             stopped = state.get("stopped") or "cancelled"
             changed |= {"cursor": None, "stopped": stopped, "message": RUN_ENDED}
-            parts.append("Its cursor, so the run ends and cannot be resumed.")
+            parts.append("Its saved progress, so the run ends and cannot be resumed.")
         return changed, parts
 
     def _in_snapshots(self, document: Document) -> Quotation | None:

@@ -34,11 +34,11 @@ def problem_of(table: Table, wanted: Wants, list_for: ListFor) -> NeedsPerson:
         if name in wanted and (failure := list_for(column).failure):
             fix = (
                 f"{name} cannot be looked up, because {failure}. Mend that, or correct the "
-                "configuration. No row is lost, and the next sweep fills the cells."
+                "configuration. No row is lost, and the cells will then fill by themselves."
             )
             return NeedsPerson("lookup_unreadable", fix, about=about)
     fix = (
         f'A lookup has found no value for some rows of the tab "{table.label}". The note on each '
-        "empty cell says why. Mend the list and the next sweep fills them, or type the values in."
+        "empty cell says why. Mend the list and they fill by themselves, or type the values in."
     )
     return NeedsPerson("lookup_waiting", fix, about=about)

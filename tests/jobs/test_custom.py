@@ -94,7 +94,8 @@ def test_a_mistake_in_a_step_is_named(tmp_path, body, advice):
 def test_a_request_that_must_not_repeat_is_sent_once(tmp_path, api):
     api.answer = lambda heard: (504, {})
     world = own(tmp_path, f"job.http.request('POST', '{api.url}', repeatable=False)")
-    assert ("in doubt" in world.run_job("job:mine").message, len(api.heard)) == (True, 1)
+    assert "may have arrived" in world.run_job("job:mine").message
+    assert len(api.heard) == 1
 
 
 def test_appending_again_adds_nothing_and_text_stays_text(tmp_path):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from sheethook.errors import NeedsPerson
 from sheethook.jobs.sweep import checks
 from sheethook.store import problems
 from tests.support.alerts import HOUR, WITH_TAB, go_on
@@ -63,6 +64,19 @@ def fail_in_an_outage(world, job, cursor=None):
 def test_a_held_event_counts_before_any_sweep(laptop):
     laptop.world.post({"no id": 1})
     assert_both_warn(laptop, "has held events")
+
+
+@pytest.mark.parametrize(
+    ("job", "words"), [("drain:shop", "source shop"), ("sweep", "the routine check")]
+)
+def test_a_job_that_the_owner_never_starts_is_named_in_their_words(laptop, job, words):
+    world = laptop.world
+    world.control.checkpoints.problems.open_for_job(job, NeedsPerson("index_missing", "Deploy."))
+    [alert] = world.documents("outbox")
+    assert alert["text"] == f"{words} (index_missing): Deploy."
+    assert_command_warns(laptop, f"index_missing for {words}, since")
+    world.run_job("status:book", seconds=60)
+    assert f"Problem with {words}" in [row["What"] for row in world.person.rows("Status")]
 
 
 def test_overdue_events_count_before_any_sweep(laptop):
@@ -148,7 +162,7 @@ def test_a_slow_clock_does_not_hide_a_dead_sweep_nor_a_fast_one_invent_it(laptop
     assert_well(laptop)
     laptop.world.clock.sleep(2 * HOUR)
     laptop.ahead = -2 * HOUR
-    assert_command_warns(laptop, "The sweep is not running")
+    assert_command_warns(laptop, "The routine check is not running")
 
 
 def test_a_sweep_that_never_gets_to_its_end_counts(laptop):
@@ -156,7 +170,7 @@ def test_a_sweep_that_never_gets_to_its_end_counts(laptop):
     world.intercept = lambda call: call.refuse() if call.service == "tasks" else call.perform()
     world.store.document("jobs/status:book").delete()
     go_on(world, 2 * HOUR)
-    assert_command_warns(laptop, "The sweep is not running")
+    assert_command_warns(laptop, "The routine check is not running")
 
 
 def test_a_job_whose_queue_is_paused_counts(laptop):

@@ -25,8 +25,8 @@ def unwoken_problem(
     if missed.unwoken < SWEEPS:
         return None
     fix = (
-        "Rows are late, because the receiver's tasks do not arrive and each event waits for the "
-        "sweep. Nothing is lost. Look for wake_failed in the log, and run: sheethook doctor"
+        "Rows are late, because new events do not start the worker and so wait for the routine "
+        "check. Nothing is lost. Look for wake_failed in the log, and run: sheethook doctor"
     )
     return NeedsPerson("events_unwoken", fix)
 

@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 from sheethook.config.schema import Config
 from sheethook.engine import kinds
+from sheethook.engine.problems import in_words
 from sheethook.errors import UserError
 from sheethook.local.page import grid
 from sheethook.local.sheets.errors import Json
@@ -60,7 +61,8 @@ def problems(connection: Connection) -> list[Json]:
     listed = []
     for problem in found.problems:
         title = problem.cause.replace("_", " ").capitalize()
-        shown = problem.model_dump(include={"subject", "fix", "detail"})
+        shown = problem.model_dump(include={"fix", "detail"})
+        shown["subject"] = in_words(problem, problem.subject)
         listed.append({"title": title, "needsPerson": problem.needs_person, **shown})
     for warning in found.warnings:
         listed.append({"title": "Warning", "needsPerson": True, "fix": warning})

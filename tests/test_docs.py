@@ -24,6 +24,7 @@ from sheethook.senders.catalog import PROVIDERS
 from tests.support.paths import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES += sorted(ROOT.glob("examples/*/README.md"))
 SOURCE = "".join(path.read_text() for path in (ROOT / "sheethook").rglob("*.py"))
 COMMANDS = {name: app.load_command(name) for name in app.COMMANDS}
 

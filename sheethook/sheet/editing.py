@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 
 from sheethook.cloud.firestore import Change
 from sheethook.errors import Refused
 from sheethook.sheet import emptied
-from sheethook.sheet.pinning import max_rows, packed
+from sheethook.sheet.pinning import count_for_one_edit
 from sheethook.sheet.readback import Line
 from sheethook.sheet.tab_reader import Places, TabReader
 from sheethook.store.plans import Edit, Pins, Plan
@@ -40,10 +39,8 @@ def edit_rows(
     decide: Callable[[PinnedRows], RowEdits],
     *,
     read: Callable[[Places], dict[int, Line]] | None = None,
-    on_refusal: Callable[[PinnedRows, Edit], None] | None = None,
-    is_light: bool = False,
 ) -> None:
-    """Edit these rows as `decide` says, in one batch for each group of at most `max_rows`.
+    """Edit these rows as `decide` says, in one batch for each group that can be pinned.
 
     A batch lands only if its rows, the id column and `columns` are still where they were read.
     Otherwise this raises Moved, and the groups before it stay written.
@@ -51,13 +48,9 @@ def edit_rows(
     A group with no cell to write is sent all the same, which removes its pins.
 
     `read` is for rows that no id can confirm. It reads them in place of the reader, and must raise
-    Moved if they are not the rows that were meant. `on_refusal` is called before Refused is
-    raised, so that it can find out why and raise something better.
-
-    `is_light` is for a few cells a row and no changes to commit. A group then has as many rows as
-    the same pins can hold, which is up to three times as many.
+    Moved if they are not the rows that were meant.
     """
-    for group in _groups(reader, places, columns, is_light=is_light):
+    for group in _groups(reader, places, columns):
         if read is None:
             pins, lines = reader.pinned(group, columns)
         else:
@@ -69,25 +62,14 @@ def edit_rows(
         is_last = list(places)[-1] in group  # so a deletion moves no row of a later group
         if decided.clears and is_last and _delete_emptied(reader, pinned, edit, decided.changes):
             continue
-        try:
-            reader.session.write(Plan(edit=edit, changes=list(decided.changes)))
-        except Refused:
-            if on_refusal:
-                on_refusal(pinned, edit)
-            raise
+        reader.session.write(Plan(edit=edit, changes=list(decided.changes)))
 
 
-def _groups(
-    reader: TabReader, places: Places, columns: Collection[int], *, is_light: bool
-) -> Iterator[Places]:
-    if is_light:
-        for rows in packed(reader.tab, sorted(places), columns):
-            yield {row: places[row] for row in rows}
-        return
-    remaining = iter(places.items())
-    limit = max_rows(reader.tab, columns)
-    while group := dict(islice(remaining, limit)):
-        yield group
+def _groups(reader: TabReader, places: Places, columns: Collection[int]) -> Iterator[Places]:
+    left = list(places)
+    while count := count_for_one_edit(reader.tab, ([row] for row in left), columns):
+        yield {row: places[row] for row in left[:count]}
+        left = left[count:]
 
 
 def _delete_emptied(

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from sheethook.cloud.sheets import Json
 from sheethook.sheet.filters import area, column_range
-from sheethook.sheet.layout import Grid, Layout
+from sheethook.sheet.layout import Grid, Layout, Tab
 from sheethook.sheet.readback import ReadCell, grid_rows, read_cell
 from sheethook.store.known_tabs import Headers, KnownTab
 
@@ -20,6 +20,7 @@ TAIL_ROWS = 20  # the last record is first looked for from this far above where 
 # format. A new tab has 1,000 rows.
 ROWS_BELOW = 2_000
 FRESH_SECONDS = 2  # after which the values are read again, since people may have changed them
+KEPT_SECONDS = 5  # in place of that, once an update's reply has shown that no tab changed its shape
 
 
 def filters(known: Iterable[KnownTab], headers: Mapping[int, Headers]) -> dict[int, list[Json]]:
@@ -80,6 +81,11 @@ class Glimpse:
                         cells[sheet_id, row, column] = read_cell(data)
         return cls(layout, [Block.of(one, layout) for one in asked], cells)
 
+    def fits(self, later: Layout) -> bool:
+        """Return whether a later layout has the same tabs, sizes and tagged columns."""
+        before = [_shape(tab) for tab in self.layout.tabs.values()]
+        return before == [_shape(tab) for tab in later.tabs.values()]
+
     def read(self, wanted: list[Json]) -> list[Grid] | None:
         """Return what a read of these filters would have, or None if that is not known."""
         if any(cell.is_error for cell in self.cells.values()):  # such a read words them otherwise
@@ -102,6 +108,10 @@ class Glimpse:
                     grid.append([])
                 _put(grid[-1], column - block.columns.start, cell.value)
         return grid
+
+
+def _shape(tab: Tab) -> tuple[object, ...]:
+    return tab.sheet_id, tab.row_count, tab.column_count, tab.frozen_rows, tab.tags
 
 
 def _put(row: list[Any], column: int, value: Any) -> None:

@@ -1,13 +1,13 @@
 """Keeps a session's layout from one call to the next, and reads it again when it is stale."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from sheethook.clock import Clock
 from sheethook.cloud.sheets import Json, Sheets
 from sheethook.errors import Moved
 from sheethook.sheet import focus
-from sheethook.sheet.glimpse import FRESH_SECONDS, Glimpse
+from sheethook.sheet.glimpse import FRESH_SECONDS, KEPT_SECONDS, Glimpse
 from sheethook.sheet.layout import LAYOUT_AND_FORMATS, LAYOUT_AND_VALUES, LAYOUT_FIELDS, Layout
 from sheethook.sheet.new_formats import SpareFormats
 from sheethook.sheet.sheet_reader import SheetReader
@@ -29,11 +29,12 @@ class LayoutCache:
         self._to_glimpse: dict[int, list[Json]] = {}  # filters for the next read, by sheet id
         self._glimpse: Glimpse | None = None
         self._glimpsed_at = 0.0
+        self._glimpse_seconds = FRESH_SECONDS  # for which it counts as fresh
 
     @property
     def glimpse(self) -> Glimpse | None:
         """The values that came with the layout, while they are fresh."""
-        is_fresh = self._clock.now() < self._glimpsed_at + FRESH_SECONDS
+        is_fresh = self._clock.now() < self._glimpsed_at + self._glimpse_seconds
         return self._glimpse if is_fresh else None
 
     @property
@@ -70,6 +71,15 @@ class LayoutCache:
         """Have the next read, if it is narrow, bring a glimpse of these parts of these tabs."""
         if self._layout is None:
             self._to_glimpse = filters
+
+    @contextmanager
+    def keeping_glimpse(self) -> Iterator[None]:
+        """Let the glimpse outlast writes that change no header, id or row count."""
+        kept = self._glimpse
+        yield
+        if kept and self._layout and kept.fits(self._layout):
+            self._glimpse = kept
+            self._glimpse_seconds = KEPT_SECONDS
 
     def forget(self) -> None:
         """Drop the layout, since the spreadsheet may have changed."""
@@ -137,6 +147,7 @@ class LayoutCache:
             self.spare_formats = focus.spare_formats(reply, layout, spare_rows)
             self._glimpse = Glimpse.parse(reply, layout, filters)
             self._glimpsed_at = self._clock.now()
+            self._glimpse_seconds = FRESH_SECONDS
         return layout
 
     def widen(self) -> None:

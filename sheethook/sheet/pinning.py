@@ -9,7 +9,8 @@ How metadata follows its row or column, its ids, and how much of it a tab may ha
 https://developers.google.com/workspace/sheets/api/guides/metadata
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from sheethook.cloud.sheets import Json
 from sheethook.sheet import batch_requests
@@ -20,10 +21,20 @@ from sheethook.values.cells import Cell
 MAX_ROWS = 200  # their pins take up to 11,000 characters
 MIN_ROWS = 2  # a copy is removed only if its original is pinned too
 PINS_A_LINE = 3  # its own, and its two neighbours'
+# Rows that lie together need a pin each, and one for the neighbour at each end.
+MAX_ADJACENT_ROWS = PINS_A_LINE * MAX_ROWS - 2
 METADATA_LIMIT = 30_000  # characters of keys and values on a tab
 TOKEN_BYTES = 2
 PIN_SIZE = len(PIN) + 2 * TOKEN_BYTES
 SPARE = 200  # characters that are left for the revisions that an edit adds
+
+
+class Area(NamedTuple):
+    """The rows and columns of one tab that are to be pinned."""
+
+    tab: Tab
+    rows: Iterable[int]
+    columns: Iterable[int]
 
 
 def max_rows(tab: Tab, columns: Iterable[int]) -> int:
@@ -33,24 +44,22 @@ def max_rows(tab: Tab, columns: Iterable[int]) -> int:
     return min(max(row_pins // PINS_A_LINE, MIN_ROWS), MAX_ROWS)
 
 
-def packed(tab: Tab, rows: Iterable[int], columns: Iterable[int]) -> Iterator[list[int]]:
-    """Yield the rows in groups that need no more pins than `max_rows` scattered ones.
+def count_for_one_edit(tab: Tab, items: Iterable[Iterable[int]], columns: Iterable[int]) -> int:
+    """Return how many of the first items, each given as its rows, one edit can take.
 
-    Rows that lie together share their neighbours' pins, so more of those fit.
+    It takes at least one, and otherwise no more pins than `max_rows` scattered rows do. Rows that
+    lie together share their neighbours' pins, so up to three times as many of those fit.
     """
     room = max_rows(tab, columns) * PINS_A_LINE
-    group: list[int] = []
     pinned: set[int] = set()
-    for row in rows:
-        needed = {row - 1, row, row + 1}
-        if len(pinned) + len(needed - pinned) > room:
-            yield group
-            group = []
-            pinned = set()
-        group.append(row)
-        pinned |= needed
-    if group:
-        yield group
+    count = 0
+    for rows in items:
+        for row in rows:
+            pinned.update((row - 1, row, row + 1))
+        if count and len(pinned) > room:
+            break
+        count += 1
+    return count
 
 
 def fitting(tab: Tab, rows: Iterable[int]) -> list[int]:
@@ -116,30 +125,40 @@ def is_stale(read: Tab, pinned: Tab | None) -> bool:
     return pinned.row_count > read.row_count or pinned.column_count > read.column_count
 
 
-def place_pins(new: Pins, old_tokens: Iterable[str]) -> list[Json]:
+def place_pins(new: Iterable[Pins], old_tokens: Iterable[str]) -> list[Json]:
     """Return the requests that remove the old pins and place the new.
 
     Only pins that came before are removed, so a request that lands late does no harm.
     """
     made = [_unpin(token) for token in old_tokens]
-    for pin, location in _locations(new):
-        made.append(batch_requests.create_metadata(PIN, new.token, location, pin))
+    for of_tab in new:
+        for pin, location in _locations(of_tab):
+            made.append(batch_requests.create_metadata(PIN, of_tab.token, location, pin))
     return made
 
 
-def requests(edit: Edit) -> Iterator[Json]:
-    """Yield the requests that check an edit's pins, remove them, and make the edit."""
-    for pin, location in _locations(edit.pins):
+def requests(*edits: Edit) -> Iterator[Json]:
+    """Yield the requests that check the pins of these edits, remove them, and make the edits.
+
+    The pins have one token. All are checked before it is removed, since a missing pin would pass.
+    """
+    for edit in edits:
+        yield from _check(edit.pins)
+    yield _unpin(edits[0].pins.token)
+    for edit in edits:
+        yield from edit.requests
+        yield from batch_requests.set_revisions(edit.revisions, edit.pins.sheet_id)
+        for row, cells in edit.rows.items():
+            yield from _write_row(edit.pins.sheet_id, row, cells)
+        yield from edit.afterwards
+
+
+def _check(expected: Pins) -> Iterator[Json]:
+    for pin, location in _locations(expected):
         yield batch_requests.delete_metadata(
             metadataId=pin, metadataLocation=location, locationMatchingStrategy="EXACT_LOCATION"
         )
-        yield batch_requests.create_metadata(PIN, edit.pins.token, location, pin)
-    yield _unpin(edit.pins.token)
-    yield from edit.requests
-    yield from batch_requests.set_revisions(edit.revisions, edit.pins.sheet_id)
-    for row, cells in edit.rows.items():
-        yield from _write_row(edit.pins.sheet_id, row, cells)
-    yield from edit.afterwards
+        yield batch_requests.create_metadata(PIN, expected.token, location, pin)
 
 
 def _write_row(sheet_id: int, row: int, cells: dict[int, Cell]) -> Iterator[Json]:
@@ -149,13 +168,16 @@ def _write_row(sheet_id: int, row: int, cells: dict[int, Cell]) -> Iterator[Json
         yield batch_requests.update_cells(sheet_id, row, run[0], [values], masks[run[0]])
 
 
-def in_place(expected: Pins, found: list[Json]) -> bool:
+def in_place(expected: Sequence[Pins], found: list[Json]) -> bool:
     """Return whether the metadata that was found has every pin where it was put."""
     lines = {}
     for entry in found:
         span = entry["location"]["dimensionRange"]
         lines[entry["metadataId"]] = (span["dimension"], span.get("startIndex", 0))
-    return lines == dict(enumerate(expected.lines, expected.first_id))
+    put: dict[int, tuple[str, int]] = {}
+    for of_tab in expected:
+        put.update(enumerate(of_tab.lines, of_tab.first_id))
+    return lines == put
 
 
 def _with_neighbours(wanted: set[int], count: int) -> list[int]:

@@ -12,6 +12,7 @@ from contextlib import suppress
 from typing import TypeVar
 
 from sheethook.cloud.firestore import Change, Database
+from sheethook.cloud.sheets import Json
 from sheethook.errors import Moved
 from sheethook.sheet import landmarks
 from sheethook.sheet.finder import RowFinder, read_by_id
@@ -46,6 +47,15 @@ class Positions:
         with suppress(Outdated):
             return self._search_of(reader).index(reader, names)
         return self._read_and_store(reader)
+
+    def first_filters(self, reader: TabReader, names: Collection[str]) -> list[Json]:
+        """Return the filters of the first read that `index` would make, if it would make any."""
+        if self._finder.is_fresh(reader):
+            return []
+        if _is_long(reader):
+            with suppress(Outdated):
+                return self._search_of(reader).filters(reader, names)
+        return reader.index_filters()
 
     def find(
         self, reader: TabReader, ids: Collection[str], read: Callable[[Places], dict[int, T]]
@@ -123,8 +133,7 @@ class _Search:
     def index(self, reader: TabReader, names: Collection[str]) -> Index:
         """Add these names' rows to the index. Only the first call reads even if there are none."""
         head = self._head(reader)
-        new_names = [name for name in names if name not in self._names]
-        spans = self.stored.spans(head, new_names)
+        spans = self._new_spans(head, names)
         runs = [span for _, span in spans]
         if self._has_read_new_rows:
             ids = reader.ids_at(runs)
@@ -137,15 +146,27 @@ class _Search:
         if not self._has_read_new_rows:
             self._store(reader, head, ids, at_least=UNSTORED_ROWS)
         self._has_read_new_rows = True
-        self._names.update(new_names)
+        self._names.update(names)
         for row in ids.keys() - self._rows:
             insort(self._index.setdefault(ids[row], []), row)
         self._rows.update(ids)
         return self._index
 
+    def filters(self, reader: TabReader, names: Collection[str]) -> list[Json]:
+        """Return the filters that `index` would read."""
+        head = self._head(reader)
+        runs = [span for _, span in self._new_spans(head, names)]
+        if self._has_read_new_rows:
+            return reader.id_filters(runs, to_the_end=False)
+        return reader.id_filters([*runs, *landmarks.runs(head.landmarks)], to_the_end=True)
+
     def store_new_rows(self, reader: TabReader) -> None:
         head = self._head(reader)
         self._store(reader, head, self._read_with_new_rows(reader, head, []), at_least=1)
+
+    def _new_spans(self, head: Head, names: Collection[str]) -> list[tuple[str, range]]:
+        """Return where those of these names were that have not been looked up yet."""
+        return self.stored.spans(head, [name for name in names if name not in self._names])
 
     def _head(self, reader: TabReader) -> Head:
         head = self.stored.head

@@ -9,8 +9,8 @@ from sheethook.sheet import escaping
 from sheethook.values import times
 
 FIELDS = (
-    "sheets.data(startRow,"
-    "rowData.values(userEnteredValue,effectiveValue,note,effectiveFormat.numberFormat))"
+    "sheets(properties.sheetId,data(startRow,"
+    "rowData.values(userEnteredValue,effectiveValue,note,effectiveFormat.numberFormat)))"
 )
 _TIME_PARTS = {"DATE": slice(10), "DATE_TIME": slice(19), "TIME": slice(11, 19)}
 # What a cell shows for each type of error, which is also how the values API writes it.
@@ -97,17 +97,23 @@ def error_in(text: str) -> str | None:
     return shown if shown in _ERROR_TEXTS.values() else None
 
 
-def lines(reply: Json) -> dict[int, Line]:
-    """Return the cells in a reply that has the FIELDS, by row."""
-    found = {}
-    for number, _, cells in grid_rows(reply):
-        line = {}
-        for column, data in enumerate(cells):
-            cell = read_cell(data)
-            if cell.value is not None or cell.formula or cell.note or cell.kind:
-                line[column] = cell
-        found[number] = line
+def lines(reply: Json) -> dict[int, dict[int, Line]]:
+    """Return the cells in a reply that has the FIELDS, by sheet id and row."""
+    found: dict[int, dict[int, Line]] = {}
+    for sheet in reply.get("sheets", []):
+        rows = found.setdefault(sheet.get("properties", {}).get("sheetId", 0), {})
+        for number, _, cells in grid_rows({"sheets": [sheet]}):
+            rows[number] = _line(cells)
     return found
+
+
+def _line(cells: list[Json]) -> Line:
+    line = {}
+    for column, data in enumerate(cells):
+        cell = read_cell(data)
+        if cell.value is not None or cell.formula or cell.note or cell.kind:
+            line[column] = cell
+    return line
 
 
 def grid_rows(reply: Json) -> Iterator[tuple[int, int, list[Json]]]:

@@ -229,13 +229,8 @@ class Records:
             edits[key] = {header: replacing(cell) for header, cell in row.items()}
         return self.edit(edits)
 
-    def edit(
-        self, edits: Mapping[str, Mapping[str, CellEdit]], *, is_light: bool = False
-    ) -> list[str]:
-        """Make edits, which are given by key and header, and return the keys that were found.
-
-        `is_light` is as for `edit_rows`.
-        """
+    def edit(self, edits: Mapping[str, Mapping[str, CellEdit]]) -> list[str]:
+        """Make edits, which are given by key and header, and return the keys that were found."""
         named: dict[str, fields.Field] = {}
         for row in edits.values():
             named |= {header: fields.named(header) for header in row}
@@ -261,7 +256,7 @@ class Records:
             if any(changes(key, line) for line in lines.values()):
                 stale.append(key)
         places = places_of(self._finder.index(reader), stale)
-        edit_rows(reader, places, columns.values(), decide, is_light=is_light)
+        edit_rows(reader, dict(sorted(places.items())), columns.values(), decide)
         return list(found)
 
     def _reader_with(self, named: Mapping[str, fields.Field]) -> TabReader:

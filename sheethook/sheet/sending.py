@@ -105,9 +105,9 @@ class BatchSender:
             return False
         if plan.edit is None:
             return self._place(plan) == placements
-        pins = plan.edit.pins
-        found = self._sheets.metadata(self._spreadsheet, metadataKey=PIN, metadataValue=pins.token)
-        return pinning.in_place(pins, found)
+        token = plan.edit.pins.token
+        found = self._sheets.metadata(self._spreadsheet, metadataKey=PIN, metadataValue=token)
+        return pinning.in_place([edit.pins for edit in plan.edits], found)
 
     def _look_up(self, batch: Batch) -> str | None:
         """Return the value of the batch's marker, or None if the spreadsheet has no such id."""
@@ -144,7 +144,7 @@ class BatchSender:
         spent = self._document.state.spent
         requests = batch_requests.requests(plan, placements, batch.marker, batch.token, spent)
         if plan.edit:
-            requests += pinning.requests(plan.edit)
+            requests += pinning.requests(*plan.edits)
         requests = typed_tables.sparing(requests, self._layouts.read().typed_columns)
         spots = tuple(place.spot for place in placements)
         if plan.trial:  # it leaves no rows to check

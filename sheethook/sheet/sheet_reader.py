@@ -154,8 +154,8 @@ class SheetReader:
                 return self._sheets.get_ranges(self._spreadsheet, filters, mask)
             return self._sheets.get(self._spreadsheet, mask)
 
-    def lines(self, filters: list[Json]) -> dict[int, readback.Line]:
-        """Return the cells of whole rows, with their notes and formulas."""
+    def lines(self, filters: list[Json]) -> dict[int, dict[int, readback.Line]]:
+        """Return the cells of whole rows, with their notes and formulas, by sheet id and row."""
         with _as_moved():
             reply = self._sheets.get_ranges(self._spreadsheet, filters, readback.FIELDS)
         return readback.lines(reply)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 from typing import Any, NoReturn
 
 from sheethook.cloud.sheets import Json
@@ -11,6 +11,7 @@ from sheethook.sheet import filters, layout, readback, sheet_reader
 from sheethook.sheet.filters import rows_filter
 from sheethook.sheet.id_index import IdIndex
 from sheethook.sheet.layout import Grid, Tab
+from sheethook.sheet.pinning import Area
 from sheethook.sheet.readback import Line, ReadCell, as_text, value_at
 from sheethook.sheet.writer import WriterSession
 from sheethook.store.plans import Pins
@@ -38,6 +39,7 @@ class TabReader:
         # A table's columns are known by their tags, and any others by a header that is read.
         self._by_header = self._id.key != fields.ID or any(f.key not in tab.tags for f in wanted)
         self.columns = dict(tab.tags)
+        self._read_ahead: tuple[list[Json], list[Grid]] | None = None  # filters, and their values
 
     @classmethod
     def load(cls, session: WriterSession, tab: Tab, wanted: Sequence[Field]) -> "TabReader":
@@ -69,6 +71,25 @@ class TabReader:
         if reader is None:
             raise Moved("the tab has gone")
         return reader
+
+    @staticmethod
+    def read_ahead(wanted: Mapping["TabReader", list[Json]]) -> None:
+        """Make in one call the next read of each reader, which is to be of these filters."""
+        watch = next(iter(wanted)).session.watch
+        uses = [reader._use for reader in wanted]
+        grids = iter(watch.read(uses, list(chain.from_iterable(wanted.values()))))
+        for reader, own in wanted.items():
+            reader._read_ahead = (own, list(islice(grids, len(own))))
+
+    @staticmethod
+    def cells_together(wanted: Mapping["TabReader", Places]) -> list[dict[int, Line]]:
+        """Return what `cells` would for each reader and its rows, from one call."""
+        watch = next(iter(wanted)).session.watch
+        found = watch.lines([(one._use, one._runs_for(places)) for one, places in wanted.items()])
+        confirmed = []
+        for (reader, places), lines in zip(wanted.items(), found, strict=True):
+            confirmed.append(reader._confirmed(places, lines))
+        return confirmed
 
     def require_id(self) -> None:
         """Raise NeedsPerson if the id column was deleted.
@@ -111,6 +132,10 @@ class TabReader:
             return {}
         return IdIndex(self._id_column())
 
+    def index_filters(self) -> list[Json]:
+        """Return the filters that `index` reads, in a tab whose id column has its tag."""
+        return [filters.by_metadata(metadataId=self.tab.tag_ids[fields.ID])]
+
     def ids_in(self, rows: range) -> dict[int, str]:
         """Return what the id column holds in these rows."""
         area = filters.column_range(self.tab.sheet_id, rows, self._id_at)
@@ -124,10 +149,7 @@ class TabReader:
         With `to_the_end`, the last run goes on to the end of the tab.
         """
         joined = _joined(runs)
-        sheet_id = self.tab.sheet_id
-        areas = [{"gridRange": filters.column_range(sheet_id, run, self._id_at)} for run in joined]
-        if to_the_end:
-            areas[-1] = filters.column(sheet_id, self._id_at, joined[-1].start)
+        areas = self.id_filters(joined, to_the_end=to_the_end)
         ids = {}
         for run, grid in zip(joined, self.read(areas), strict=True):
             for number, cells in enumerate(grid, run.start):
@@ -135,6 +157,15 @@ class TabReader:
                 if text and not self._is_heading(number, text):
                     ids[number] = text
         return ids
+
+    def id_filters(self, runs: Iterable[range], *, to_the_end: bool) -> list[Json]:
+        """Return the filters that `ids_at` reads."""
+        joined = _joined(runs)
+        sheet_id = self.tab.sheet_id
+        areas = [{"gridRange": filters.column_range(sheet_id, run, self._id_at)} for run in joined]
+        if to_the_end:
+            areas[-1] = filters.column(sheet_id, self._id_at, joined[-1].start)
+        return areas
 
     def values(self, places: Places) -> dict[int, list[Any]]:
         """Return these rows' values. It is quicker than `cells`, with no notes or formulas."""
@@ -145,25 +176,20 @@ class TabReader:
 
     def cells(self, places: Places) -> dict[int, Line]:
         """Return these rows' cells, with their notes and formulas."""
-        numbers = list(places)
-        if self._by_header:
-            numbers.append(self.header_row)
-        found = self.lines(runs_of(numbers))
-        lines = {}
-        for number, row_id in places.items():
-            lines[number] = found.get(number, {})
-            _check_id(lines[number].get(self._id_at, ReadCell()).value, row_id)
-        if self._by_header:
-            self._check_header(found.get(self.header_row, {}))
+        [lines] = self.cells_together({self: places})
         return lines
 
     def read(self, filters: list[Json]) -> list[Grid]:
         """Return the values that each filter matches, with the headers still over their tags."""
+        ahead, self._read_ahead = self._read_ahead, None
+        if ahead and ahead[0] == filters:
+            return ahead[1]
         return self.session.watch.read([self._use], filters) if filters else []
 
     def lines(self, runs: Sequence[range]) -> dict[int, Line]:
         """Return the cells of these rows, whichever ids they hold."""
-        return self.session.watch.lines(self._use, runs)
+        [lines] = self.session.watch.lines([(self._use, runs)])
+        return lines
 
     def block(self, rows: range) -> dict[int, list[Any]]:
         """Return the values of those rows that hold any, and check that no column has moved."""
@@ -200,8 +226,12 @@ class TabReader:
 
     def pinned(self, places: Places, columns: Iterable[int]) -> tuple[Pins, dict[int, Line]]:
         """Pin and read rows so that they can be edited. The edit lands only if none has moved."""
-        pins = self.session.pin(self.tab, places, {*columns, self._id_at})
+        pins = self.session.pin(*self.area(places, columns))
         return pins, self.cells(places)
+
+    def area(self, places: Places, columns: Iterable[int]) -> Area:
+        """Return what must be pinned for an edit of these rows and columns."""
+        return Area(self.tab, places, {*columns, self._id_at})
 
     def check_columns(self) -> None:
         """Raise Moved if the latest layout has this tab's tags on other columns."""
@@ -213,6 +243,23 @@ class TabReader:
     def _id_at(self) -> int:
         return self.columns[self._id.key]
 
+    def _runs_for(self, places: Places) -> list[range]:
+        """Return the rows to read for these, with the header if that is what finds a column."""
+        numbers = list(places)
+        if self._by_header:
+            numbers.append(self.header_row)
+        return runs_of(numbers)
+
+    def _confirmed(self, places: Places, found: dict[int, Line]) -> dict[int, Line]:
+        """Return these rows of those that were read, or raise Moved if one has another id."""
+        lines = {}
+        for number, row_id in places.items():
+            lines[number] = found.get(number, {})
+            _check_id(lines[number].get(self._id_at, ReadCell()).value, row_id)
+        if self._by_header:
+            self._check_header(found.get(self.header_row, {}))
+        return lines
+
     def _values(self, numbers: Iterable[int]) -> dict[int, list[Any]]:
         runs = runs_of(numbers)
         grids = self.read([rows_filter(self.tab, run) for run in runs])
@@ -223,9 +270,8 @@ class TabReader:
 
         It makes sure of the column, since reading another would make every row seem missing.
         """
-        tag_id = self.tab.tag_ids.get(fields.ID)
-        if self._id.key == fields.ID and tag_id:
-            return self._ids_by_tag(tag_id)
+        if self._id.key == fields.ID and self.tab.tag_ids.get(fields.ID):
+            return self._ids_by_tag()
         return self._ids_by_position()
 
     def _is_heading(self, number: int, text: str) -> bool:
@@ -234,8 +280,8 @@ class TabReader:
             return number < filters.TOP_ROWS and text == self._id.header
         return number <= self.header_row
 
-    def _ids_by_tag(self, tag_id: int) -> list[str]:
-        [grid] = self.read([filters.by_metadata(metadataId=tag_id)])
+    def _ids_by_tag(self) -> list[str]:
+        [grid] = self.read(self.index_filters())
         if not grid:  # the column is empty, or its tag has gone
             self.session.read_layout(again=True)
             self.check_columns()

@@ -26,7 +26,7 @@ https://developers.google.com/workspace/sheets/api/limits
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
 from random import Random
 
@@ -233,6 +233,10 @@ class WriterSession:
         tabs = [tab for tab in state.tabs if tab.label in labels]
         self._layouts.bring_along(glimpse.filters(tabs, state.headers))
 
+    def keeping_glimpse(self) -> AbstractContextManager[None]:
+        """Keep what `expect_rows` brought through an update, for the insert that follows it."""
+        return self._layouts.keeping_glimpse()
+
     def focus_on(self, *labels: str) -> None:
         """Narrow the layout for a job that needs these tabs, whoever writes them."""
         self.focus_on_tables([], also=labels)
@@ -288,22 +292,39 @@ class WriterSession:
 
     def pin(self, tab: Tab, rows: Iterable[int], columns: Iterable[int]) -> Pins:
         """Pin rows and columns for an edit. Raise Moved if the tab is no longer as it was read."""
+        [pins] = self.pin_together([pinning.Area(tab, rows, columns)])
+        return pins
+
+    def pin_together(self, areas: Sequence[pinning.Area]) -> list[Pins]:
+        """Pin areas of several tabs in one call, so that one batch can edit them all."""
         token = self._random.randbytes(pinning.TOKEN_BYTES).hex()
         first_id = self._random.randrange(1, ID_LIMIT)
-        pins = pinning.pins(tab, rows, columns, token, first_id)
-        requests = pinning.make_room(tab, pins)
-        requests += pinning.place_pins(pins, self._document.state.pins)
+        placed = []
+        requests = []
+        for tab, rows, columns in areas:
+            pins = pinning.pins(tab, rows, columns, token, first_id)
+            placed.append(pins)
+            requests += pinning.make_room(tab, pins)
+            first_id += len(pins.lines)
+        requests += pinning.place_pins(placed, self._document.state.pins)
+        self._send_pins(token, requests, [area.tab for area in areas])
+        return placed
+
+    def _send_pins(self, token: str, requests: list[Json], tabs: Sequence[Tab]) -> None:
+        """Send the requests that pin these tabs. Raise Moved if one is not as it was read."""
         self._document.will_pin(token)
         try:
             self._layouts.update(requests)
         except Refused as refusal:
-            if self._layouts.has_lost_focus() or self.read_layout().tabs.get(tab.sheet_id) != tab:
+            if self._layouts.has_lost_focus() or any(self._tab_now(tab) != tab for tab in tabs):
                 raise Moved("the tab changed while it was being pinned") from None
             raise refused_for_good(refusal) from None
         self._document.has_pinned(token)
-        if pinning.is_stale(tab, self.read_layout().tabs.get(tab.sheet_id)):
+        if any(pinning.is_stale(tab, self._tab_now(tab)) for tab in tabs):
             raise Moved("the tab changed before it was pinned")
-        return pins
+
+    def _tab_now(self, tab: Tab) -> Tab | None:
+        return self.read_layout().tabs.get(tab.sheet_id)
 
     def write(self, plan: Plan, *, is_last: bool = False) -> None:
         """Carry out a plan, and return once its rows are in place and its changes are committed.

@@ -70,12 +70,17 @@ class Edit(BaseModel, validate_by_name=True):
 
 
 class Plan(BaseModel):
-    """One batch's work: either inserts or an edit, and the changes to commit after it."""
+    """One batch's work: either inserts or edits, and the changes to commit after it."""
 
     inserts: list[Insert] = []
     edit: Edit | None = None
+    other_edits: list[Edit] = []  # of other tabs, which were pinned in the same call
     changes: list[Change] = []  # committed once all is in place
     trial: bool = False  # the batch undoes itself, and only shows whether Sheets would take it
+
+    @property
+    def edits(self) -> list[Edit]:
+        return [self.edit, *self.other_edits] if self.edit else []
 
     @property
     def subject(self) -> str | None:

@@ -29,16 +29,18 @@ from sheethook.tables.record_keeper import RecordKeeper
 from sheethook.tables.stored_events import read_inputs
 from sheethook.tables.tab import TableTab
 from sheethook.tables.trial import trial_plan
-from sheethook.tables.upsert import Upsert
+from sheethook.tables.upsert import Upsert, apply_updates
 from sheethook.values.expressions import ExpressionFailed
 from sheethook.values.fields import ID
 
 # Google advises requests of 2 MB, and sets no limit.
 # https://developers.google.com/workspace/sheets/api/limits
 BATCH_BYTES = 4_000_000
-# About this many events, or this many bytes of them, are read together, so that one call gets
-# the states of their keys.
-AHEAD_EVENTS = 100
+BATCH_UPDATES = pinning.MAX_ADJACENT_ROWS  # which take one write, or three if they are scattered
+# Events are read in groups, which share the calls that get the states of their keys. The groups
+# start small, since a batch may soon be full, and double up to the limits.
+FIRST_AHEAD_EVENTS = 100
+AHEAD_EVENTS = 500
 AHEAD_BYTES = 2**20
 
 
@@ -146,7 +148,7 @@ class BatchBuilder:
         return max(
             self._bytes / BATCH_BYTES,
             self._body_bytes / MAX_PENDING_BYTES,
-            len(self._updates) / pinning.MAX_ROWS,
+            len(self._updates) / BATCH_UPDATES,
             1e-6,
         )
 
@@ -165,9 +167,9 @@ class BatchBuilder:
 
     def apply_updates(self) -> None:
         """Update the rows that each tab already has, and plan the insert of its other rows."""
-        for upsert in self._upserts.by_label.values():
-            upsert.apply_updates()
-            self._planned.append(upsert.plan_inserts())
+        upserts = self._upserts.by_label.values()
+        apply_updates(upserts)
+        self._planned = [upsert.plan_inserts() for upsert in upserts]
 
     def insert(self) -> None:
         """Insert the rows that `apply_updates` did not find, and end the events, in one write."""
@@ -193,15 +195,17 @@ class BatchBuilder:
         """Read the events a group at a time. Stop at an array, which the drain must split first."""
         group: list[_Candidate] = []
         size = 0
+        room = FIRST_AHEAD_EVENTS
         for stored in page:
             if stored.is_array:
                 break
             group.append(self._read(stored))
             size += stored.size
-            if len(group) == AHEAD_EVENTS or size > AHEAD_BYTES:
+            if len(group) == room or size > AHEAD_BYTES:
                 yield group
                 group = []
                 size = 0
+                room = min(2 * room, AHEAD_EVENTS)
         if group:
             yield group
 
@@ -240,7 +244,7 @@ class BatchBuilder:
         if not self._outcomes or candidate.unreadable:
             return True
         to_pin = len(self._updates) + len(candidate.updates - self._updates)
-        return self._bytes + candidate.size <= BATCH_BYTES and to_pin <= pinning.MAX_ROWS
+        return self._bytes + candidate.size <= BATCH_BYTES and to_pin <= BATCH_UPDATES
 
     def _add(self, candidate: _Candidate) -> None:
         """Put the event's rows in the batch, or hold the event if it cannot be written."""

@@ -1,8 +1,9 @@
 """Finds which of an upsert's rows exist already, in the current tab or in an earlier one."""
 
-from collections.abc import Callable, Collection, Container
+from collections.abc import Callable, Collection, Container, Mapping
 from itertools import islice
 
+from sheethook.cloud.sheets import Json
 from sheethook.config.tables import Table
 from sheethook.errors import Moved, NeedsPerson
 from sheethook.sheet import pinning
@@ -17,6 +18,24 @@ from sheethook.tables.tab import TableTab
 from sheethook.values.fields import ID
 
 Numbers = dict[RowName, list[int]]  # where rows are in one tab
+
+
+def look_up_together(wanted: Mapping[TableTab, Collection[DesiredRow]]) -> None:
+    """Look for each tab's rows in one read. The tabs keep what it finds, for `locate_existing`."""
+    reads: dict[TabReader, list[Json]] = {}
+    searches = []
+    for tab, rows in wanted.items():
+        found = tab.found
+        if rows and found and ID in found.tags and _may_hold_any(tab, found, list(rows)):
+            reader = TabReader.load(tab.session, found, [tab.opened_for.id_field])
+            ids = {desired.entry.id for desired in rows}
+            reads[reader] = tab.positions.first_filters(reader, ids)
+            searches.append((tab, reader, ids))
+    if sum(map(bool, reads.values())) < 2:  # there is no call to save
+        return
+    TabReader.read_ahead(reads)
+    for tab, reader, ids in searches:
+        tab.positions.index(reader, ids)
 
 
 def locate_existing(

@@ -4,9 +4,10 @@ Add the rows, call `apply_updates`, write the insert that `plan_inserts` returns
 `note_positions`.
 """
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from itertools import zip_longest
 
 from sheethook.batching import groups
 from sheethook.cloud.firestore import Change
@@ -20,10 +21,15 @@ from sheethook.store.plans import Insert, Plan
 from sheethook.tables import rollover
 from sheethook.tables.archive.updating import update_archived
 from sheethook.tables.desired import DesiredRow, RowName, by_table
-from sheethook.tables.existing import Numbers, deleted_from_earlier_tabs, locate_existing
+from sheethook.tables.existing import (
+    Numbers,
+    deleted_from_earlier_tabs,
+    locate_existing,
+    look_up_together,
+)
 from sheethook.tables.tab import TableTab
 from sheethook.tables.touched_keys import TouchedKeys
-from sheethook.tables.update import PlacedRow, update_rows
+from sheethook.tables.update import PlacedRow, Update, updates_of, write_together
 
 
 class Upsert:
@@ -58,13 +64,13 @@ class Upsert:
         self._rows[desired.name] = desired
         self._keys.add({desired.entry.origin: state})
 
-    def apply_updates(self) -> None:
-        """Find the rows that exist, and write their changes.
+    def updates(self) -> Iterator[Update]:
+        """Find the rows that exist, and yield their updates, each to be written before the next.
 
         A row that was deleted from an earlier tab is put back in that tab.
         """
         for tab, numbers in locate_existing(self.tab, self.rows, self._update_archived).items():
-            self._update(tab, numbers)
+            yield from self._updates_in(tab, numbers)
             self._present.update(numbers)
             tab.finder.drop_index()  # to make room for the insert's request
         for tab, names in deleted_from_earlier_tabs(self.tab, self.rows, self._present).items():
@@ -112,16 +118,15 @@ class Upsert:
                 reader = TabReader.load(tab.session, found, [tab.opened_for.id_field])
                 tab.positions.catch_up(reader)
 
-    def _update(self, tab: TableTab, numbers: Numbers) -> None:
-        """Update the rows that were found in one tab, as many in each write as can be pinned."""
+    def _updates_in(self, tab: TableTab, numbers: Numbers) -> Iterator[Update]:
+        """Yield the updates of the rows that were found in one tab."""
         for table, _ in by_table(self.rows):
             placed = []
             for name, found in numbers.items():
                 desired = self._rows[name]
                 if desired.table.name == table.name and desired.can_be_updated:
                     placed.append(PlacedRow(desired, found))
-            for group in groups(placed, lambda one: len(one.numbers), MAX_ROWS, MAX_ROWS):
-                update_rows(tab, table, group, self._record_update)
+            yield from updates_of(tab, table, placed, self._record_update)
 
     def _update_archived(self, rows: list[DesiredRow]) -> set[RowName]:
         """Update those of these rows that are in an archive, and return their names."""
@@ -152,6 +157,19 @@ class Upsert:
             entries = [desired.entry for desired in own]
             changes += self.tab.register(table).added(entries, self.tab.session.new_document_name())
         return changes
+
+
+def apply_updates(upserts: Collection[Upsert]) -> None:
+    """Update the rows that these upserts' tabs already have. The tabs share their calls.
+
+    They do so for up to MAX_ROWS rows at a time, so no request is larger than one tab's can be.
+    """
+    look_up_together({upsert.tab: upsert.rows for upsert in upserts})
+    for next_of_each in zip_longest(*(upsert.updates() for upsert in upserts)):
+        due = [update for update in next_of_each if update]
+        for together in groups(due, lambda update: len(update.places), MAX_ROWS, MAX_ROWS):
+            with together[0].tab.session.keeping_glimpse():
+                write_together(together)
 
 
 def _never_written(rows: list[DesiredRow]) -> list[DesiredRow]:

@@ -12,6 +12,11 @@ SETTINGS = 'each = "items"\nitem_key = "sku"\nkey = "order"\nversion = "v"'
 CONFIG = config(source(), table(settings=SETTINGS), '[tables.Orders.columns]\nQuantity = "q"\n')
 
 
+@pytest.fixture(autouse=True)
+def writes_of_199_rows(monkeypatch):
+    monkeypatch.setattr("sheethook.sheet.pinning.MAX_ROWS", 67)
+
+
 def order(version, quantity, items):
     listed = [{"sku": f"s{number}", "q": quantity} for number in range(items)]
     return {"id": f"e{version}", "order": "o", "v": version, "items": listed}
@@ -66,7 +71,7 @@ def test_an_update_that_is_cut_short_knows_which_items_it_has_written(
     world.once(lambda call: call.writes_rows and len(writes.append(1) or writes) == 3, die)
     world.post(order(2, 2, 700))
     world.run(10)
-    assert quantities(world) == [2] * 600 + [1] * 100
+    assert quantities(world) == [2] * 597 + [1] * 103
     assert bool(world.documents("keys")[0]["patches"]) == has_room_for_patches
 
     world.person.type("Orders", "B300", [9])

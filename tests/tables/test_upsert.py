@@ -309,7 +309,7 @@ def test_a_backlog_of_updates_goes_in_as_many_batches_as_the_pins_need():
     assert {r["ID"]: r["Total"] for r in world.person.rows("Orders")} == {
         str(n): n + 2 for n in range(1000)
     }
-    assert world.sheets.calls["write"] == 1 + 2 * 5
+    assert world.sheets.calls["write"] == 1 + 2 * 3
 
 
 def test_tables_that_share_a_tab_and_a_key_each_update_their_own_row():

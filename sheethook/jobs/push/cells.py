@@ -35,7 +35,7 @@ def write(
             row[columns.status] = replacing(Cell(result.status or None), _is_status)
         if row or result.key in answered:
             edits[result.key] = row
-    found = records.edit(edits, is_light=True)
+    found = records.edit(edits)
     return [answered[key] for key in found if key in answered]
 
 

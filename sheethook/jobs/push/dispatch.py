@@ -11,8 +11,8 @@ from sheethook.jobs.push.settled import Settled
 from sheethook.sheet import pinning
 
 # The keys of one step that are not settled. Their cells take up to three writes under one lease,
-# and only one if their rows lie together, with a pin each and one for each end's neighbour.
-MAX_KEYS = pinning.PINS_A_LINE * pinning.MAX_ROWS - 2
+# and only one if their rows lie together.
+MAX_KEYS = pinning.MAX_ADJACENT_ROWS
 KEYS_A_THREAD = 50  # whose documents are read at once
 TRIES = 3  # of one row, each with its own retries, before it is left for the next run
 MAX_UNANSWERED = 3  # rows one after another, after which the API is taken to be down

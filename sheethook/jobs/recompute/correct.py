@@ -105,8 +105,10 @@ class CellCorrector:
         """
         wanted = self._fields_of(waiting)
         reader = TabReader.present(tab.reader(wanted)) if self.dry_run else tab.reader_with(wanted)
-        limit = pinning.max_rows(reader.tab, reader.columns.values())
-        corrections = {number: waiting.pop(number) for number in list(waiting)[:limit]}
+        numbers = sorted(waiting)
+        rows_of_each = ([number] for number in numbers)
+        count = pinning.count_for_one_edit(reader.tab, rows_of_each, reader.columns.values())
+        corrections = {number: waiting.pop(number) for number in numbers[:count]}
         places = {number: correction.entry.id for number, correction in corrections.items()}
         if self.dry_run:
             pins = None

@@ -55,11 +55,12 @@ class CorrectionFinder:
         )
 
     def find(self, entries: list[Entry]) -> FoundCorrections:
-        """Go through the entries in order, until one write could take no more."""
+        """Go through the entries in order, until one write could take no more adjacent rows."""
         found = self._found
         last = None
         for group in _in_groups(self._open_entries(entries)):
-            if len(found.corrections) + len(group) > pinning.MAX_ROWS or found.size > BATCH_BYTES:
+            is_too_many = len(found.corrections) + len(group) > pinning.MAX_ADJACENT_ROWS
+            if is_too_many or found.size > BATCH_BYTES:
                 found.stopped_after = last
                 break
             self._find_in_group(group)

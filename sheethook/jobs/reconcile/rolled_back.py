@@ -12,7 +12,7 @@ from sheethook.store.reports import Report
 from sheethook.tables.desired import DesiredRow
 from sheethook.tables.rollbacks import load_rollbacks
 from sheethook.tables.tab import TableTab
-from sheethook.tables.upsert import Upsert
+from sheethook.tables.upsert import Upsert, apply_updates
 
 
 def redo_updates(
@@ -35,7 +35,7 @@ def redo_updates(
             items.append(cells_item("restored", table, reader, entry.id, undone))
     if items:
         report.add(items)
-        upsert.apply_updates()
+        apply_updates([upsert])
     return bool(items)
 
 

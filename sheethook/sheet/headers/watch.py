@@ -62,20 +62,27 @@ class HeaderWatch:
             self._check(use, headers, grid[0] if grid else [])
         return grids[: len(filters)]
 
-    def lines(self, use: TabUse, runs: Sequence[range]) -> dict[int, Line]:
-        """Return the cells of these rows, with their notes and formulas."""
-        filters = [rows_filter(use.tab, run) for run in runs]
-        headers = self._expected(use)
-        if headers is None:
-            return self.sheet_reader.lines(filters)
-        asked_for = {number for run in runs for number in run}
-        if headers.row not in asked_for:
-            filters.append(_header_filter(use.tab, headers))
+    def lines(self, wanted: Sequence[tuple[TabUse, Sequence[range]]]) -> list[dict[int, Line]]:
+        """Return the cells of each tab's runs of rows, with their notes and formulas."""
+        filters = []
+        for use, runs in wanted:
+            filters += [rows_filter(use.tab, run) for run in runs]
+            headers = self._expected(use)
+            if headers and not any(headers.row in run for run in runs):
+                filters.append(_header_filter(use.tab, headers))
         found = self.sheet_reader.lines(filters)
-        line = found.get(headers.row, {})
-        row = [line.get(column, ReadCell()).value for column in range(use.tab.column_count)]
-        self._check(use, headers, row)
-        return {n: line for n, line in found.items() if n in asked_for}
+        return [self._checked(use, runs, found.get(use.tab.sheet_id, {})) for use, runs in wanted]
+
+    def _checked(
+        self, use: TabUse, runs: Sequence[range], found: dict[int, Line]
+    ) -> dict[int, Line]:
+        """Check the header among a tab's rows that were read, and return those of the runs."""
+        if headers := self._expected(use):
+            line = found.get(headers.row, {})
+            row = [line.get(column, ReadCell()).value for column in range(use.tab.column_count)]
+            self._check(use, headers, row)
+        asked_for = {number for run in runs for number in run}
+        return {number: line for number, line in found.items() if number in asked_for}
 
     def header(self, use: TabUse) -> tuple[int, list[Any]]:
         """Return the header's row number and its values."""

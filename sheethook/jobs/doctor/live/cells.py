@@ -39,7 +39,8 @@ def _round_trip(tab: ScratchTab, written: list[Cell]) -> list[ReadCell]:
     """Add a row for each cell, and return the cells as they are read back."""
     tab.send(tab.batch(tab.insert([{ID.key: Cell("-"), VALUE.key: cell} for cell in written])))
     rows = range(4, 4 + len(written))
-    lines = tab.scratch.reader.lines([filters.rows_filter(tab.now, rows)])
+    found = tab.scratch.reader.lines([filters.rows_filter(tab.now, rows)])
+    lines = found.get(tab.now.sheet_id, {})
     return [lines.get(row, {}).get(1, ReadCell()) for row in rows]
 
 

@@ -59,7 +59,7 @@ def pins_guard_an_edit(tab: ScratchTab) -> Outcome:
     stale = Edit(pins=pins, rows={3: {1: Cell("astray")}})
     landed = scratch.accepts(list(pinning.requests(stale)))
     found = scratch.sheets.metadata(scratch.spreadsheet, metadataKey=PIN, metadataValue=TOKEN)
-    move_shows = bool(found) and not pinning.in_place(pins, found)
+    move_shows = bool(found) and not pinning.in_place([pins], found)
     return Outcome(not landed and move_shows and tab.column(1) == ["c", "edited", "b"])
 
 
@@ -71,7 +71,8 @@ def full_size_edit(tab: ScratchTab) -> Outcome:
     began = clock.now()
     pins = _pin(tab, rows)
     pinned = clock.now()
-    lines = tab.scratch.reader.lines([filters.rows_filter(tab.now, range(n, n + 1)) for n in rows])
+    found = tab.scratch.reader.lines([filters.rows_filter(tab.now, range(n, n + 1)) for n in rows])
+    lines = found.get(tab.now.sheet_id, {})
     read = clock.now()
     requests = list(pinning.requests(Edit(pins=pins, rows={n: {1: Cell("edited")} for n in rows})))
     tab.send(requests)
@@ -97,7 +98,7 @@ def trial_undoes_itself(tab: ScratchTab) -> Outcome:
 
 def _pin(tab: ScratchTab, rows: list[int]) -> Pins:
     pins = pinning.pins(tab.now, rows, [0, 1], TOKEN, tab.scratch.new_id())
-    tab.send(pinning.place_pins(pins, [TOKEN]))
+    tab.send(pinning.place_pins([pins], [TOKEN]))
     return pins
 
 

@@ -176,7 +176,7 @@ def _add_columns(place: Placement, sheet_id: int) -> Iterator[Json]:
     new = {"sheetId": sheet_id, "startColumnIndex": start, "endColumnIndex": end}
     mask = "userEnteredFormat.numberFormat"
     if not (place.tab and place.tab.typed_tables):  # Sheets may refuse this even beside a Table
-        mask += ",dataValidation"
+        mask += ",dataValidation,userEnteredValue"  # a checkbox that is removed leaves FALSE
     yield {"repeatCell": {"range": new, "cell": {}, "fields": mask}}
 
 

@@ -268,6 +268,16 @@ def test_tables_that_share_a_tab_share_columns_by_header():
     assert world.person.grid("Ledger") == [["ID", "Total"], ["e1", 1], ["e2", 2], ["e3", 3]]
 
 
+def test_a_new_column_beside_checkboxes_is_blank_in_the_older_rows(world):
+    world.person.add_column("Orders", "Approved")
+    boxes = {"sheetId": world.person.id_of("Orders"), "startRowIndex": 1, "startColumnIndex": 3}
+    rule = {"condition": {"type": "BOOLEAN"}}
+    world.person.do(setDataValidation={"range": boxes | {"endColumnIndex": 4}, "rule": rule})
+    world.deploy(config(source(), table(settings=f'{COLUMNS}\ncolumns.Again = "name"')))
+    send(world, 3)
+    assert [one.get("Again", "") for one in world.person.rows("Orders")[:3]] == ["", "", "n3"]
+
+
 def test_a_new_column_does_not_take_its_neighbours_date_format():
     when = 'columns.When = { from = "received_at()", type = "date" }'
     world = World(config(source(), table(settings=when)))

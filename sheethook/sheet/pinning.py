@@ -26,6 +26,7 @@ MAX_ADJACENT_ROWS = PINS_A_LINE * MAX_ROWS - 2
 METADATA_LIMIT = 30_000  # characters of keys and values on a tab
 TOKEN_BYTES = 2
 PIN_SIZE = len(PIN) + 2 * TOKEN_BYTES
+TRACE_SIZE = len(TRACE) + 10  # with its prefix, and without its field key
 SPARE = 200  # characters that are left for the revisions that an edit adds
 
 
@@ -66,8 +67,10 @@ def fitting(tab: Tab, rows: Iterable[int]) -> list[int]:
     """Return the first of these rows, as many as can be pinned beside all of the tab's columns.
 
     Rows that are next to each other share their neighbours' pins, so far more than MAX_ROWS can.
+    Room is left for the traces of new rows, since a worker that dies leaves its pins behind.
     """
-    room = _room(tab) // PIN_SIZE - tab.column_count - 1
+    traces_size = sum(TRACE_SIZE + len(key) for key in tab.tags)
+    room = (_room(tab) - traces_size) // PIN_SIZE - tab.column_count - 1
     chosen: list[int] = []
     pinned: set[int] = set()
     for row in rows:

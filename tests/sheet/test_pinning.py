@@ -2,6 +2,7 @@
 
 import pytest
 
+from sheethook.sheet import pinning
 from tests.support.world import World, config, source, table
 
 KEYED = 'key = "key"\nversion = "at"\n'
@@ -125,3 +126,16 @@ def test_reconcile_removes_scattered_copies_a_few_at_a_time():
     world.person.append("Orders", *world.person.grid("Orders")[2::3])
     assert succeeds(world, "reconcile")
     assert column(world, "N") == list(range(60))
+
+
+@pytest.mark.slow
+def test_the_most_pins_that_an_archive_can_leave_behind_keep_no_new_row_out():
+    columns = "".join(f'columns.C{number} = "c{number}"\n' for number in range(10))
+    world = World(config(source(), table(settings=columns)))
+    send(world, range(100), 1)
+    take_metadata(world, 28_000)
+    with world.worker._writer.lease("book", world.clock.now() + 600) as session:
+        tab = session.tab("Orders", ["Orders"])
+        session.pin(tab, pinning.fitting(tab, range(1, 100)), range(tab.column_count))
+    send(world, ["new"], 1)
+    assert world.person.ids("Orders")[-1] == "new-1"

@@ -14,6 +14,7 @@ from sheethook.errors import WORKERS_ACCOUNT, NeedsPerson, OutcomeUnknown, Refus
 from sheethook.logs import log
 
 Json = dict[str, Any]
+Send = Callable[[], Json]  # sends a request once, and returns its reply
 
 MAX_RETRY_AFTER = 3600  # seconds
 SLOW_SECONDS = 10  # a call that takes longer is logged, well before it would time out
@@ -31,7 +32,7 @@ class Sheets:
         self._values = self._api.values()
         self._metadata = self._api.developerMetadata()
         self._on_call: Callable[[bool], None] = lambda is_write: None
-        self._on_end: Callable[[str, float], None] = lambda method, seconds: None
+        self._sender: Callable[[str, Send], Json] = lambda method, send: send()
 
     def with_call_hook(self, on_call: Callable[[bool], None]) -> "Sheets":
         """Return a copy that calls `on_call` before each request, with whether that writes."""
@@ -39,10 +40,10 @@ class Sheets:
         twin._on_call = on_call
         return twin
 
-    def with_timer(self, on_end: Callable[[str, float], None]) -> "Sheets":
-        """Return a copy that calls `on_end` after each request, with its method and its seconds."""
+    def with_sender(self, sender: Callable[[str, Send], Json]) -> "Sheets":
+        """Return a copy that leaves each request to `sender`, which is also given its method."""
         twin = copy.copy(self)
-        twin._on_end = on_end
+        twin._sender = sender
         return twin
 
     def get(self, spreadsheet: str, fields: str) -> Json:
@@ -121,13 +122,15 @@ class Sheets:
 
     def _call(self, request: Any) -> Json:
         method = request.methodId.removeprefix("sheets.spreadsheets.")
+        return self._sender(method, lambda: self._send(method, request))
+
+    def _send(self, method: str, request: Any) -> Json:
         self._on_call("batchUpdate" in method)
         began = time.monotonic()
         try:
             return _execute(request)
         finally:
             seconds = time.monotonic() - began
-            self._on_end(method, seconds)
             if seconds > SLOW_SECONDS:
                 log.warning("sheets_slow", method=method, seconds=round(seconds, 1))
 

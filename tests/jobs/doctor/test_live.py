@@ -130,6 +130,16 @@ def test_it_waits_when_the_quota_runs_out(only):
     assert world.clock.now() - began >= 60
 
 
+def test_it_waits_when_other_work_has_taken_much_of_the_quota_of_reads():
+    world = World(quota=60)
+    for _ in range(40):
+        world.sheets.handle("GET", "/v4/spreadsheets/book?fields=spreadsheetId", b"")
+    assert world.sheets.calls["read"] == 40
+    began = world.clock.now()
+    assert failed(checkup(world, live=True)) == []
+    assert world.clock.now() - began >= 60
+
+
 def test_what_a_dead_worker_leaves_is_deleted_when_its_task_comes_again(world, only):
     only("marker_in_sequence")
     world.person.add_tab("sheethook-doctor-notes")

@@ -1,11 +1,13 @@
 """Runs the experiments, times their calls, and cleans up."""
 
 import statistics
+import time
 from collections import defaultdict
 from dataclasses import replace
 
 from sheethook.cloud.drive import Drive
-from sheethook.errors import NeedsPerson, Refused, TryLater, Wait
+from sheethook.cloud.sheets import Json, Send
+from sheethook.errors import NeedsPerson, OutcomeUnknown, Refused, TryLater, Wait
 from sheethook.jobs.doctor.findings import REPORT_IT, Check, failure_as_finding
 from sheethook.jobs.doctor.live import (
     archiving,
@@ -17,12 +19,13 @@ from sheethook.jobs.doctor.live import (
     tabs,
 )
 from sheethook.jobs.doctor.live.experiment import Experiment
-from sheethook.jobs.doctor.live.scratch import QUOTA_WAITS, Scratch, ScratchTab
+from sheethook.jobs.doctor.live.scratch import Scratch, ScratchTab
 from sheethook.logs import describe, log
 from sheethook.sheet.writer import Writer, WriterSession
 from sheethook.store.doctor import Finding
 from sheethook.store.plans import Plan
 
+QUOTA_WAITS = (20, 20, 25)  # seconds; the quota is by the minute
 EXPERIMENTS = [
     *exactly_once.EXPERIMENTS,
     *moves.EXPERIMENTS,
@@ -41,8 +44,9 @@ class LiveTest:
         self, writer: Writer, drive: Drive, spreadsheet: str, session: WriterSession
     ) -> None:
         self._seconds: dict[str, list[float]] = defaultdict(list)  # of each call, by method
-        timed = replace(writer, sheets=writer.sheets.with_timer(self._note_call))
-        self._scratch = Scratch(timed, drive, spreadsheet)
+        patient = replace(writer, sheets=writer.sheets.with_sender(self._send_patiently))
+        self._scratch = Scratch(patient, drive, spreadsheet)
+        self._cleaner = Scratch(writer, drive, spreadsheet)  # the last clean-up has its own waits
         self._session = session
         self._clock = writer.clock
 
@@ -71,7 +75,7 @@ class LiveTest:
         for wait in (0, *QUOTA_WAITS):
             self._clock.sleep(wait)
             try:
-                self._scratch.clean_up()
+                self._cleaner.clean_up()
             except TryLater:
                 continue
             except (NeedsPerson, Refused) as error:
@@ -80,8 +84,23 @@ class LiveTest:
         fix = "Run this again, or delete the tabs whose names start with sheethook-doctor-."
         return check.failed("Sheets did not answer.", fix)
 
-    def _note_call(self, method: str, seconds: float) -> None:
-        self._seconds[method].append(seconds)
+    def _send_patiently(self, method: str, send: Send) -> Json:
+        """Send a request. If the quota is used up, it had no effect, so wait and send it again."""
+        for wait in QUOTA_WAITS:
+            try:
+                return self._send_timed(method, send)
+            except OutcomeUnknown:
+                raise
+            except TryLater:
+                self._clock.sleep(wait)
+        return self._send_timed(method, send)
+
+    def _send_timed(self, method: str, send: Send) -> Json:
+        began = time.monotonic()
+        try:
+            return send()
+        finally:
+            self._seconds[method].append(time.monotonic() - began)
 
     def _timings(self) -> list[Finding]:
         findings = []

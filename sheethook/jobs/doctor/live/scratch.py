@@ -6,7 +6,7 @@ from typing import Any
 
 from sheethook.cloud.drive import Drive
 from sheethook.cloud.sheets import Json
-from sheethook.errors import Moved, OutcomeUnknown, Refused, TryLater
+from sheethook.errors import Moved, Refused
 from sheethook.sheet import batch_requests, filters, typed_tables
 from sheethook.sheet.batch_requests import ID_LIMIT
 from sheethook.sheet.layout import LAYOUT_FIELDS, MARKER, Layout, Tab, match_columns
@@ -23,7 +23,6 @@ TOKEN = "doctor"  # of every marker and pin
 ID = Field(fields.ID, "ID")
 VALUE = Field(fields.declared_key(TOKEN, "Value"), "Value")
 ADDED = Field(fields.declared_key(TOKEN, "Added"), "Added")  # which a new tab lacks
-QUOTA_WAITS = (20, 20, 25)  # seconds; the quota is by the minute
 _TITLE = re.compile(r"sheethook-doctor-[0-9a-f]{12}( \(chart data \d+\))?")
 
 
@@ -72,18 +71,8 @@ class Scratch:
         self.layout = self.reply_to(spared)
 
     def reply_to(self, requests: list[Json], ranges: Sequence[str] = ()) -> Layout:
-        """Send a batch, and return the layout in its reply. If the quota is used up, wait."""
-        waits = iter(QUOTA_WAITS)
-        while True:
-            try:
-                reply = self.sheets.update(self.spreadsheet, requests, LAYOUT_FIELDS, ranges)
-            except TryLater as error:
-                wait = next(waits, None)
-                if wait is None or isinstance(error, OutcomeUnknown):
-                    raise
-                self.clock.sleep(wait)
-            else:
-                return Layout.parse(reply)
+        """Send a batch, and return the layout in its reply."""
+        return Layout.parse(self.sheets.update(self.spreadsheet, requests, LAYOUT_FIELDS, ranges))
 
     def accepts(self, requests: list[Json], ranges: Sequence[str] = ()) -> bool:
         """Send a batch, and say whether Sheets took it."""

@@ -86,7 +86,7 @@ class BatchSender:
             elif not batch.unheard:  # every send was answered, so no copy of it can land
                 self._document.close(batch, marked=False)
             elif voiding:
-                raise TryLater("Sheets refuses even a marker")
+                raise TryLater("Sheets refuses even a write of no cells")
             else:
                 voiding = True
                 void = batch_requests.marker_requests(
@@ -114,7 +114,7 @@ class BatchSender:
         try:
             return self._sheets.metadata_value(self._spreadsheet, batch.marker)
         except Refused:
-            raise TryLater("Sheets refused to look up a marker") from None
+            raise TryLater("Sheets refused to say whether a write had landed") from None
 
     def _place(self, plan: Plan) -> list[Placement]:
         known = self._document.state.tabs

@@ -317,11 +317,11 @@ class WriterSession:
             self._layouts.update(requests)
         except Refused as refusal:
             if self._layouts.has_lost_focus() or any(self._tab_now(tab) != tab for tab in tabs):
-                raise Moved("the tab changed while it was being pinned") from None
+                raise Moved("the tab changed while an edit was being prepared") from None
             raise refused_for_good(refusal) from None
         self._document.has_pinned(token)
         if any(pinning.is_stale(tab, self._tab_now(tab)) for tab in tabs):
-            raise Moved("the tab changed before it was pinned")
+            raise Moved("the tab changed before an edit was prepared")
 
     def _tab_now(self, tab: Tab) -> Tab | None:
         return self.read_layout().tabs.get(tab.sheet_id)

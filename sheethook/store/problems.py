@@ -34,6 +34,7 @@ SUBJECT_KINDS: dict[str, SubjectKind] = {
     "formula_misread": "spreadsheet",
     "sheet_in_trash": "spreadsheet",
     "archive_nearly_full": "other",
+    "quota_short": "other",
     "lookup_waiting": "other",
     "lookup_unreadable": "other",
     "fetch_waiting": "other",

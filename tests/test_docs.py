@@ -1,4 +1,4 @@
-"""The docs cover every command, setting, problem and log line, and their examples load."""
+"""The docs cover every command, setting and problem, and their examples and links work."""
 
 import re
 
@@ -21,9 +21,9 @@ from sheethook.config.summaries import Summary
 from sheethook.config.tables import Column, Table, Tiebreak
 from sheethook.config.tuning import Tuning
 from sheethook.senders.catalog import PROVIDERS
+from tests.support.pages import PAGES, blocks, name_of, prose, without_blocks
 from tests.support.paths import ROOT
 
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 PAGES += sorted(ROOT.glob("examples/*/README.md"))
 SOURCE = "".join(path.read_text() for path in (ROOT / "sheethook").rglob("*.py"))
 COMMANDS = {name: app.load_command(name) for name in app.COMMANDS}
@@ -78,30 +78,71 @@ def test_the_runbook_has_one_entry_for_each_problem_and_no_other():
     )
 
 
-def test_every_example_configuration_loads():
-    examples = [
-        e for page in PAGES for e in re.findall(r"```toml\n(.*?)```", page.read_text(), re.S)
-    ]
-    assert len(examples) >= 2
-    assert all(config.tables or config.messages for config in map(parse, examples))
-    assert len([load(path) for path in ROOT.glob("examples/*/sheethook.toml")]) >= 3
+def configurations():
+    found = []
+    for page in PAGES:
+        for number, text in enumerate(blocks(page, "toml"), 1):
+            found.append(pytest.param(page, text, id=f"{name_of(page)} {number}"))
+    return found
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_every_link_leads_to_a_file(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+@pytest.mark.parametrize(("page", "text"), configurations())
+def test_every_configuration_in_a_page_passes_check(page, text, tmp_path):
+    for code in blocks(page, "python"):
+        if named := re.match(r"# (\w+\.py)", code):  # the file of a custom job
+            (tmp_path / named[1]).write_text(code)
+    parse(text, str(tmp_path / "sheethook.toml"), strict=True)
+
+
+@pytest.mark.parametrize("folder", sorted(ROOT.glob("examples/*/")), ids=name_of)
+def test_every_example_passes_check_and_has_a_guide(folder):
+    load(folder / "sheethook.toml", strict=True)
+    assert (folder / "README.md").is_file()
+
+
+def links(page):
+    """Return the file and the section of each link that stays in the project."""
+    found = []
+    for target in re.findall(r"\]\((?!https?:)([^)]+)\)", prose(page)):
+        file, _, section = target.partition("#")
+        found.append(((page.parent / (file or page.name)).resolve(), section))
+    return found
 
 
 def anchors(page):
-    headings = re.findall(r"^#+ (.+)", page.read_text(), re.M)
+    """Return the names that GitHub gives a page's sections. A folder shows its README."""
+    text = without_blocks(page / "README.md" if page.is_dir() else page)
+    headings = re.findall(r"^#+ (.+)", text, re.M)
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_every_link_to_a_section_leads_to_a_heading(page):
-    broken = []
-    for file, section in re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)\)", page.read_text()):
-        if section not in anchors(page.parent / (file or page.name)):
-            broken.append(f"{file}#{section}")
-    assert broken == []
+def is_broken(file, section):
+    return not file.exists() or bool(section and section not in anchors(file))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_every_link_leads_to_a_file_and_a_heading(page):
+    assert [link for link in links(page) if is_broken(*link)] == []
+
+
+def test_every_page_that_the_code_or_a_configuration_names_is_there():
+    texts = [SOURCE]
+    for pattern in ("infra/*.py", "sheethook/**/*.toml", "examples/*/*.toml", "sheethook.toml"):
+        texts += [path.read_text() for path in ROOT.glob(pattern)]
+    named = set(re.findall(r"(?<![\w/])(docs/[\w/-]+\.md)#?([\w-]*)", "".join(texts)))
+    assert named
+    assert [(file, section) for file, section in named if is_broken(ROOT / file, section)] == []
+
+
+@pytest.mark.parametrize(
+    ("contents", "patterns"),
+    [
+        ("docs/README.md", ["docs/*.md", "examples/*/README.md"]),
+    ],
+)
+def test_the_contents_list_every_page(contents, patterns):
+    unlisted = set()
+    for pattern in patterns:
+        unlisted.update(ROOT.glob(pattern))
+    unlisted -= {file for file, _ in links(ROOT / contents)}
+    assert unlisted == {ROOT / contents}

@@ -12,19 +12,33 @@ SIZES = (1_000, 100_000)
 IMPORTS = (5_000, 50_000)
 KEYED = 'key = "order"\nversion = "created"'
 CONFIG = config(source(provider="stripe", settings=""), table(settings=KEYED), shop.COLUMNS)
+UNKEYED = config(source(provider="stripe", settings=""), table(), shop.COLUMNS)
 
 
 def measure() -> Iterator[str]:
     for rows in SIZES:
+        yield _append_to_a_tab_of(rows)
         yield from _in_a_tab_of(rows)
     for lines in IMPORTS:
         yield f"An import of {lines:,} lines with ids: {_cost(World(CONFIG), _importer(lines))}"
 
 
-def _in_a_tab_of(rows: int) -> Iterator[str]:
-    world = World(CONFIG)
+def _adopted(settings: str, rows: int) -> World:
+    world = World(settings)
     world.person.make_tab("Orders", ["ID", "Note"])
     world.person.append("Orders", *([_order(number), "Old"] for number in range(rows)))
+    return world
+
+
+def _append_to_a_tab_of(rows: int) -> str:
+    world = _adopted(UNKEYED, rows)
+    _send(world, rows + 1, version=0)
+    cost = _cost(world, partial(_send, number=rows + 2, version=0))
+    return f"A new row with no key, in an adopted tab of {rows:,} rows: {cost}"
+
+
+def _in_a_tab_of(rows: int) -> Iterator[str]:
+    world = _adopted(CONFIG, rows)
     ours = rows + 1
     _send(world, ours, version=0)
     for number in range(ours + 1, ours + 201):  # after which its row is not among the newest
@@ -35,7 +49,7 @@ def _in_a_tab_of(rows: int) -> Iterator[str]:
         cost = _cost(world, partial(_send, number=number, version=version))
         return f"{what}, in an adopted tab of {rows:,} rows: {cost}"
 
-    yield report("A new row", 2 * rows, version=0)
+    yield report("A row with a new key", 2 * rows, version=0)
     yield report("An update", ours, version=1)
     world.person.sort("Orders", 0)
     yield report("The first update after a sort", ours, version=2)

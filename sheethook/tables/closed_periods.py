@@ -47,7 +47,7 @@ def _read_days(tab: TableTab, table: Table, dated: fields.Field, keys: set[str])
     reader = tab.reader([table.id_field, dated])
     if reader is None or not {fields.ID, dated.key} <= reader.columns.keys():
         return {}
-    ids = keys_by_id(table, tab.positions.index(reader, keys), keys)
+    ids = keys_by_id(tab, table, reader, keys)
     days = {}
     for row_id, rows in tab.positions.find(reader, ids, reader.values).items():
         for row in rows.values():

@@ -32,6 +32,11 @@ class DesiredRow:
         return self.table.name, self.entry.id
 
     @property
+    def is_keyed(self) -> bool:
+        """Whether it comes from a key's state. An imported line that only adds its row does not."""
+        return self.source_cells is not None
+
+    @property
     def was_written(self) -> bool:
         """Whether its key says that we have written it before."""
         return self.last_written is not None
@@ -39,7 +44,7 @@ class DesiredRow:
     @property
     def can_be_updated(self) -> bool:
         """Whether it changes a row that exists already. Otherwise that row is left as it is."""
-        return self.source_cells is not None and bool(self.table.version)
+        return self.is_keyed and bool(self.table.version)
 
     @property
     def has_foreign_id(self) -> bool:

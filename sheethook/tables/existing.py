@@ -50,16 +50,11 @@ def locate_existing(
     """
     tabs = rollover.every_tab(current)
     located = _find_in_each(tabs, rows)
+    missed = _absent(rows, _names_in(located))
+    for tab, numbers in _find_in_whole_columns(tabs, missed).items():
+        located[tab] |= numbers
     present = _names_in(located)
-    if _lost_ids(rows, present):  # only whole id columns can show that a row has gone
-        for tab in tabs:
-            if tab.found:
-                tab.positions.read_whole(
-                    TabReader.load(tab.session, tab.found, [tab.opened_for.id_field])
-                )
-        located = _find_in_each(tabs, rows)
-        present = _names_in(located)
-    absent = [desired for desired in rows if desired.name not in present]
+    absent = _absent(rows, present)
     if current.found and absent and _may_hold_any(current, current.found, absent):
         present |= elsewhere(absent)
     for tab, numbers in located.items():
@@ -93,10 +88,31 @@ def _find_in_each(tabs: list[TableTab], rows: Collection[DesiredRow]) -> dict[Ta
     """Look in each tab, from the current one back, for the rows that the newer ones lack."""
     located: dict[TableTab, Numbers] = {}
     for tab in tabs:
-        present = _names_in(located)
-        sought = [desired for desired in rows if desired.name not in present]
+        sought = _absent(rows, _names_in(located))
         located[tab] = _find_by_id(tab, sought, is_earlier=tab is not tabs[0])
     return located
+
+
+def _find_in_whole_columns(
+    tabs: list[TableTab], missed: list[DesiredRow]
+) -> dict[TableTab, Numbers]:
+    """Look again for rows that the tabs' stored positions lack, if that leaves any doubt.
+
+    Only a whole id column shows that a written row has gone, or that nobody has typed a new key.
+    """
+    is_any_lost = any(desired.was_written for desired in missed)
+    is_any_keyed = any(desired.is_keyed for desired in missed)
+    is_in_doubt = False
+    for tab in tabs:
+        found = tab.found
+        if found and (is_any_lost or (is_any_keyed and tab.session.may_hold_foreign_ids(found))):
+            tab.positions.read_whole(TabReader.load(tab.session, found, [tab.opened_for.id_field]))
+            is_in_doubt = True
+    return _find_in_each(tabs, missed) if is_in_doubt else {}
+
+
+def _absent(rows: Collection[DesiredRow], present: Container[RowName]) -> list[DesiredRow]:
+    return [desired for desired in rows if desired.name not in present]
 
 
 def _names_in(located: dict[TableTab, Numbers]) -> set[RowName]:

@@ -7,7 +7,7 @@ from sheethook.config.tables import Table
 from sheethook.sheet.finder import RowFinder
 from sheethook.sheet.id_index import keys_of_item
 from sheethook.sheet.positions import Positions
-from sheethook.sheet.tab_reader import Index, Places, TabReader
+from sheethook.sheet.tab_reader import Places, TabReader
 from sheethook.store import keys
 from sheethook.store.register import checksums_of
 from sheethook.tables import shared_ids
@@ -50,8 +50,15 @@ def find_numbers(
     return {row_id: list(rows) for row_id, rows in found.items()}
 
 
-def keys_by_id(table: Table, index: Index, wanted: set[str]) -> dict[str, str]:
-    """Return the ids in an index that belong to these keys, each with its key."""
+def keys_by_id(tab: TableTab, table: Table, reader: TabReader, wanted: set[str]) -> dict[str, str]:
+    """Return the ids in a tab that belong to these keys, each with its key.
+
+    A person may have typed a key over another id, which stored positions do not show. So only the
+    whole id column can tell that a key has no row, or no further item.
+    """
+    if table.each or not wanted <= tab.positions.index(reader, wanted).keys():
+        tab.positions.read_whole(reader)
+    index = tab.positions.index(reader, wanted)
     if not table.each:
         return {key: key for key in sorted(wanted) if key in index}
     key_of: dict[str, str] = {}

@@ -150,7 +150,7 @@ class KeyStates:
     def _rows_in(self, found: Tab, new_keys: list[str]) -> dict[str, RowsInTab]:
         """Return the cells that one tab has for these keys, by key."""
         reader = TabReader.load(self.tab.session, found, self.table.all_fields)
-        key_of = keys_by_id(self.table, self.tab.positions.index(reader, new_keys), set(new_keys))
+        key_of = keys_by_id(self.tab, self.table, reader, set(new_keys))
         rows: dict[str, RowsInTab] = {}
         for row_id, line in self._own_lines(reader, key_of).items():
             rows.setdefault(key_of[row_id], {})[row_id] = self._cells(reader, line)

@@ -61,6 +61,6 @@ def _by_key(rows: Iterable[DesiredRow]) -> dict[str, list[DesiredRow]]:
     """Return the keyed ones among these rows, by the path of their key."""
     grouped: dict[str, list[DesiredRow]] = {}
     for desired in rows:
-        if desired.source_cells is not None:
+        if desired.is_keyed:
             grouped.setdefault(desired.entry.origin, []).append(desired)
     return grouped

@@ -52,7 +52,7 @@ class Upsert:
         self._keys.add(states)
         self._changes.append(done)
         for desired in rows:
-            if desired.source_cells is None:  # it has no key, so the first with its id counts
+            if not desired.is_keyed:  # so the first with its id counts
                 self._rows.setdefault(desired.name, desired)
             elif not desired.was_written or desired.changed:
                 self._rows[desired.name] = desired

@@ -12,6 +12,7 @@ pytestmark = pytest.mark.slow
 
 APPENDED = 'columns.Status = "status"\n'
 KEYED = f'key = "order"\nversion = "at"\n{APPENDED}'
+KEPT_FIRST = f'key = "order"\nkeep = "first"\n{APPENDED}'
 ITEMS = f'each = "items"\nitem_key = "sku"\n{KEYED}'
 CLOSED = f"""{KEYED}columns.Day = {{ from = "day", type = "date" }}
 closed_before = 2026-01-01
@@ -80,17 +81,9 @@ def test_the_first_update_of_a_row_costs_the_same_in_a_longer_tab():
     ("settings", "row_id", "order", "rows"),
     [
         (APPENDED, name, "new", {"new 2": ["v2"]}),
-        (KEYED, name, "new", {"new": ["v2"]}),
         (KEYED, name, name(300), {name(300): ["v2"]}),
         (KEYED, "Order#{}".format, "Order#300", {"Order#300": ["v2"]}),
-        (CLOSED, name, "new", {"new": ["v2"]}),
-        (ITEMS, lambda n: f"{name(n // 3)}#{n % 3}", "new", {"new#1": ["item"]}),
-        (
-            ITEMS,
-            lambda n: f"{name(n // 3)}#{n % 3}",
-            name(100),
-            {f"{name(100)}#1": ["item"], f"{name(100)}#2": ["old"]},
-        ),
+        (CLOSED, name, name(300), {name(300): ["v2"]}),
     ],
 )
 def test_an_event_for_an_adopted_tab_costs_the_same_in_a_longer_one(settings, row_id, order, rows):
@@ -101,6 +94,19 @@ def test_an_event_for_an_adopted_tab_costs_the_same_in_a_longer_one(settings, ro
     assert_alike(*(cost(world, act) for world in worlds))
     for world in worlds:
         assert {one: statuses(world, one) for one in rows} == rows
+
+
+def test_the_later_updates_of_an_adopted_item_cost_the_same_in_a_longer_tab():
+    def update(at):
+        return partial(send, order=name(100), at=at, items=[{"sku": "1", "status": f"v{at}"}])
+
+    worlds = [adopted(count, ITEMS, lambda n: f"{name(n // 3)}#{n % 3}") for count in (900, 6_000)]
+    for world in worlds:
+        update(2)(world)
+        update(3)(world)  # which stores the positions
+    assert_alike(*(cost(world, update(4)) for world in worlds))
+    for world in worlds:
+        assert [statuses(world, f"{name(100)}#{item}") for item in (1, 2)] == [["v4"], ["old"]]
 
 
 def test_the_updates_of_an_imported_row_cost_the_same_in_a_longer_tab():
@@ -205,7 +211,59 @@ def test_an_id_that_is_typed_into_a_blank_row_is_not_added_again():
     assert statuses(world, "late") == ["old"]
 
 
-def test_an_id_that_is_typed_over_another_is_known_after_reconcile():
+def type_over_another(person, row_id):
+    person.type("Orders", "A302", [row_id])
+
+
+def insert_and_delete_nearby(person, row_id):
+    person.delete("Orders", "ROWS", 305)
+    person.insert("Orders", "ROWS", 301)
+    person.type("Orders", "A302", [row_id, "old"])
+
+
+@pytest.mark.parametrize("act", [type_over_another, insert_and_delete_nearby])
+@pytest.mark.parametrize(
+    ("settings", "row_id", "status"),
+    [(KEYED, "late", "v2"), (KEPT_FIRST, "late", "old"), (ITEMS, "late#1", "item")],
+)
+def test_a_key_that_is_typed_where_no_landmark_shows_it_keeps_one_row(
+    act, settings, row_id, status
+):
+    world = adopted(600, settings)
+    act(world.person, row_id)
+    send(world, "late", 2, items=[{"sku": "1", "status": "item"}])
+    assert statuses(world, row_id) == [status]
+
+
+def test_a_corrected_key_is_counted_once_by_a_summary():
+    summary = '[summaries.Totals]\ntab = "Orders"\nvalues.Orders = "count()"\n'
+    world = adopted(600, KEYED + summary)
+    type_over_another(world.person, "late")
+    send(world, "late", 2)
+    assert world.run_job("summary:Totals").counts["rows"] == 601
+
+
+def test_a_closed_row_whose_key_was_corrected_is_neither_changed_nor_doubled():
+    world = adopted(600, CLOSED)
+    world.person.type("Orders", "A302", ["late", "old", "2025-06-01"])
+    send(world, "late", 2, day="2026-06-01")
+    assert statuses(world, "late") == ["old"]
+    assert world.states()["late 2"] == "held"
+
+
+def test_a_new_key_in_a_tab_that_only_events_have_filled_costs_no_whole_read():
+    world = filled(3_000)
+
+    def act(world):
+        world.post({"id": "update", "order": name(300), "at": 2, "status": "v2"})
+        for at in (1, 2):
+            world.post({"id": f"new {at}", "order": "new", "at": at, "status": "v1"})
+        world.run()
+
+    assert cost(world, act)["sheets"] < 50_000
+
+
+def test_an_events_id_that_is_typed_over_another_is_known_after_reconcile():
     world = adopted(600, APPENDED)
     world.person.type("Orders", "A302", ["late"], ["later"])
     send_event(world, "late")
@@ -251,7 +309,7 @@ def test_a_sort_costs_one_whole_read_and_a_few_writes():
 
 
 def test_a_total_under_the_rows_is_not_taken_for_a_move():
-    world = adopted(3_000)
+    world = adopted(3_000, APPENDED)
     world.person.append("Orders", ["Total", 5])
     filled(150, first=5_000, world=world)
     for order in ("a", "b"):

@@ -54,10 +54,14 @@ def follow(
     while True:
         time.sleep(LOOK_SECONDS)
         seen = OwnersFiles.read(config_path(environ))
-        if seen == last_seen != handled and (outcome := _reload(stack, seen)):
+        is_settled = seen == last_seen
+        last_seen = seen
+        if not is_settled or seen == handled:
+            continue
+        outcome = _reload(stack, seen)
+        if outcome:
             handled = seen
             yield outcome
-        last_seen = seen
 
 
 def _reload(stack: Stack, files: OwnersFiles) -> Reloaded | Refused | None:

@@ -13,12 +13,12 @@ import tomlkit
 from sheethook import exact_json
 from sheethook.config.tables import Table
 from sheethook.values import times
+from sheethook.values.expression_checks import needs_quotes
 from sheethook.values.expressions import Event, ExpressionFailed, query_in
 from sheethook.values.fields import loose
 
 MAX_FIELDS = 600
 SHOWN_CHARACTERS = 200  # of each value
-_PLAIN_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _NAME_OF_A_TIME = re.compile(r"(created|updated|date|time|timestamp|_at|At)$")
 _AMOUNT = re.compile(r"-?(0|[1-9]\d{0,12})\.\d{2}", re.ASCII)
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
@@ -117,7 +117,7 @@ def _line(found: _Found, table: Table | None, item_ids: set[int]) -> ColumnLine:
         for place, value in enumerate(found.values):
             if id(value) in item_ids:
                 start, steps = "", found.steps[place:]
-    setting = tomlkit.string(_expression(start, steps)).as_string()
+    setting = _in_quotes(_expression(start, steps))
     names = [step for step in (found.name, *found.steps) if isinstance(step, str) and step]
     if kind := _type(names[-1] if names else "", found.values[-1]):
         setting = f'{{ from = {setting}, type = "{kind}" }}'
@@ -131,9 +131,15 @@ def _expression(start: str, steps: list[Step]) -> str:
         if isinstance(step, int):
             text += f"[{step}]"
             continue
-        name = step if _PLAIN_NAME.fullmatch(step) else json.dumps(step, ensure_ascii=False)
+        name = json.dumps(step, ensure_ascii=False) if needs_quotes(step) else step
         text += f".{name}" if text else name
     return text or "@"
+
+
+def _in_quotes(expression: str) -> str:
+    """Return an expression as TOML, in single quotes if that spares it backslashes."""
+    is_literal = '"' in expression and "'" not in expression and expression.isprintable()
+    return tomlkit.string(expression, literal=is_literal).as_string()
 
 
 def _type(name: str, value: Any) -> str | None:

@@ -22,6 +22,12 @@ _TEXT_ARGUMENT = {"contains": 1, "starts_with": 1, "ends_with": 1, "answer": 0, 
 _WORD = re.compile(r"[A-Za-z]+")
 _COMPARATORS = {"eq", "ne", "lt", "lte", "gt", "gte"}
 _BARE_WORDS = {"true": "true", "false": "false", "null": "null", "none": "null"}
+_PLAIN_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+
+
+def needs_quotes(name: str) -> bool:
+    """Tell whether an expression must have a field's name in double quotes."""
+    return not _PLAIN_NAME.fullmatch(name) or name.lower() in _BARE_WORDS
 
 
 def refuse(text: str, tree: dict[str, Any], functions: Mapping[str, Function]) -> None:

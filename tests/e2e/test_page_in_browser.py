@@ -182,6 +182,25 @@ def test_cells_are_pasted_cleared_and_ticked(page, dev):
     expect(cell(page, "B3").get_by_role("checkbox")).to_be_checked()
 
 
+def test_the_keyboard_moves_amends_and_cuts_as_in_a_spreadsheet(page, dev):
+    dev.person.make_tab("Keys", ["Name"])
+    open_tab(page, "Keys", "Name")
+    cell(page, "A2").click()
+    for key in ["a", "ArrowRight", "b", "ArrowLeft", "F2", "ArrowLeft", "c", "Enter"]:
+        page.keyboard.press(key)
+    eventually(lambda: dev.person.grid("Keys") == [["Name"], ["ca", "b"]])
+    cell(page, "B2").click()
+    for key in ["Control+x", "ArrowDown", "Control+v", "PageDown"]:
+        page.keyboard.press(key)
+    eventually(lambda: dev.person.grid("Keys") == [["Name"], ["ca"], ["", "b"]])
+    expect(page.locator("#cell-name")).to_have_text("B23")
+
+
+def test_a_narrow_window_has_every_button_in_sight(page):
+    page.set_viewport_size({"width": 360, "height": 740})
+    expect(page.get_by_role("button", name="Last row")).to_be_in_viewport(ratio=1)
+
+
 def test_what_is_being_typed_outlasts_a_refresh_and_a_clash(page, dev):
     dev.person.make_tab("Notes", ["Note"])
     open_tab(page, "Notes", "Note")
@@ -224,6 +243,9 @@ def test_a_sample_is_previewed_and_sent_and_a_fields_line_makes_a_column(page, d
     expect(page.locator("#answer")).to_contain_text("It had come before")
 
     page.get_by_label("Source").select_option("shop")
+    page.get_by_label("Payload").fill('{"no": "id"}')
+    page.get_by_role("button", name="Send").click()
+    expect(page.locator("#answer .bad")).to_contain_text("It is held.")
     page.get_by_label("Payload").fill("{")
     expect(page.locator("#preview")).to_contain_text("would be answered with 400")
     page.get_by_label("Payload").fill('{"id": "t", "type": "order", "amount": 5, "city": "Oslo"}')

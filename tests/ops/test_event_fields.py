@@ -74,9 +74,14 @@ def test_answers_the_query_and_fetched_answers_have_lines_too():
     ]
 
 
-@pytest.mark.parametrize(
-    "name", ["a b", 'say "hi"', "back\\slash", "data[email]", "a.b", "größe", "1", "", "_", "a\nb"]
-)
+def test_a_name_with_a_space_is_written_without_backslashes():
+    assert lines({"first name": "Ann"}) == ["""\"First name" = '"first name"'"""]
+
+
+ODD_NAMES = ["a b", 'say "hi"', "it's", "back\\slash", "data[email]", "a.b", "größe", "1", "", "_"]
+
+
+@pytest.mark.parametrize("name", [*ODD_NAMES, "a\nb", "a\x7f", "null", "None", "true"])
 def test_whatever_a_field_is_called_its_line_loads_and_gives_its_value(name):
     event = Event({name: "wanted"}, {}, 0)
     [line] = lines(event.body)

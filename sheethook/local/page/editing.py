@@ -1,7 +1,6 @@
 """The changes that a person makes to a spreadsheet on the page."""
 
-import csv
-import io
+import re
 
 from pydantic import BaseModel, NonNegativeInt
 
@@ -12,6 +11,9 @@ from sheethook.local.sheets.owner import Owner
 from sheethook.local.sheets.service import Sheets
 
 ADDED = {"ROWS": 100, "COLUMNS": 1}  # by one click
+# A spreadsheet puts quotes around a copied cell that has a tab or a line break, and copies any
+# other as it is. So quotes that are not around the whole cell are text, which `csv` would drop.
+_COPIED_CELL = re.compile(r'(?:"(?P<quoted>(?:[^"]|"")*+)"|(?P<bare>[^\t\n]*))(?P<end>[\t\n])')
 
 
 class Selected(BaseModel):
@@ -46,10 +48,19 @@ def enter(sheets: Sheets, typed: Typed) -> None:
 
 
 def _pasted(text: str) -> list[list[str]]:
-    try:
-        return list(csv.reader(io.StringIO(text, newline=""), dialect="excel-tab"))
-    except csv.Error as error:
-        raise UserError(f"That cannot be pasted: {error}.") from None
+    """Return the lines of cells in text that was copied from a spreadsheet."""
+    ended = text.replace("\r\n", "\n").removesuffix("\n") + "\n"
+    lines = []
+    line = []
+    for cell in _COPIED_CELL.finditer(ended):
+        if cell["quoted"] is None:
+            line.append(cell["bare"])
+        else:
+            line.append(cell["quoted"].replace('""', '"'))
+        if cell["end"] == "\n":
+            lines.append(line)
+            line = []
+    return lines
 
 
 def add_checkboxes(sheets: Sheets, start: Selected) -> None:

@@ -79,6 +79,17 @@ def test_pasted_cells_are_parted_as_a_spreadsheet_copies_them(api):
     assert api.read() == [["SKU", "Cost"], ["Mug\nlarge", 4.5], ['12" pot']]
 
 
+def test_quotes_in_pasted_cells_are_kept_and_swallow_no_rows(api):
+    enter(api, '"Big" loaf\t1\n"open\t2\nBun\t3\n"a ""b""\tc"\t4', is_pasted=True)
+    assert api.read() == [['"Big" loaf', 1], ['"open', 2], ["Bun", 3], ['a "b"\tc', 4]]
+
+
+def test_an_empty_cell_in_a_pasted_column_clears_the_one_there(api):
+    api.put("A1", [[1], [2], [3], [4]])
+    enter(api, "5\n\n7\n", is_pasted=True)
+    assert api.read() == [[5], [], [7], [4]]
+
+
 def test_typing_does_not_replace_what_came_meanwhile(api):
     api.put("A1", [["a new row"]])
     with pytest.raises(UserError, match="A1 changed while you were typing"):

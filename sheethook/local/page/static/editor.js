@@ -5,10 +5,18 @@ const editor = $("editor");
 const selection = {
   at: null, // its row and column
   isTyping: false,
+  isAmending: false, // the typing began with text in the box, so arrows move within that
   was: null, // what the cell had when the typing began, if that is known
   tabbed: 0, // how many cells Tab has moved it, for Enter to go back by
 };
-const MOVES = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
+const MOVES = {
+  ArrowUp: [-1, 0],
+  ArrowDown: [1, 0],
+  ArrowLeft: [0, -1],
+  ArrowRight: [0, 1],
+  PageUp: [-20, 0],
+  PageDown: [20, 0],
+};
 let lastChange = Promise.resolve();
 
 function selectedCell() {
@@ -68,6 +76,7 @@ function tabAlong(right) {
 function startTyping(text) {
   const element = selectedCell();
   selection.isTyping = true;
+  selection.isAmending = text !== undefined;
   selection.was = !element || element.isUnsaved ? null : enteredIn(element);
   editor.classList.add("typing");
   if (text !== undefined) editor.value = text;
@@ -116,11 +125,12 @@ function change(name, details = {}) {
 }
 
 function keyWhileTyping({ key, altKey, shiftKey }) {
+  const arrowsLeave = !selection.isAmending && !editor.value.startsWith("=");
   if (key === "Escape") stopTyping();
   else if (key === "Enter" && altKey) document.execCommand("insertText", false, "\n");
   else if (key === "Enter") move(shiftKey ? -1 : 1, -selection.tabbed);
   else if (key === "Tab") tabAlong(shiftKey ? -1 : 1);
-  else if (key === "ArrowUp" || key === "ArrowDown") move(...MOVES[key]);
+  else if (key in MOVES && arrowsLeave) move(...MOVES[key]);
   else return false;
   return true;
 }
@@ -153,12 +163,19 @@ editor.onblur = () => {
 editor.onpaste = (event) => {
   if (selection.isTyping || SAVED) return;
   event.preventDefault();
-  change("type", { text: event.clipboardData.getData("text/plain"), is_pasted: true });
+  const text = event.clipboardData.getData("text/plain");
+  if (text) change("type", { text, is_pasted: true });
 };
 editor.oncopy = (event) => {
   if (selection.isTyping) return;
   event.preventDefault();
   event.clipboardData.setData("text/plain", selectedCell()?.cell.text ?? "");
+};
+editor.oncut = (event) => {
+  if (selection.isTyping || SAVED) return;
+  event.preventDefault();
+  event.clipboardData.setData("text/plain", enteredIn(selectedCell()));
+  enter("");
 };
 
 $("grid").onmousedown = (event) => {

@@ -92,11 +92,13 @@ function messageView({ name, failure, text, body }) {
 }
 
 function answerView({ status, body }) {
-  let words = `The receiver answered ${status}.`;
-  if (/"accepted": ?[1-9]/.test(body)) words = "It is stored. Look for it under Events.";
-  else if (/"duplicate": ?[1-9]/.test(body)) words = "It had come before, so nothing is added.";
-  const tone = status === 200 ? "good" : "bad";
-  return make(`p.box.${tone}`, {}, `${words} `, make("code", {}, body));
+  const box = (tone, words) => make(`p.box.${tone}`, {}, `${words} `, make("code", {}, body));
+  const hasAny = (outcome) => new RegExp(`"${outcome}": ?[1-9]`).test(body);
+  if (status !== 200) return box("bad", `The receiver answered ${status}.`);
+  if (hasAny("held")) return box("bad", "It is held. Events says why.");
+  if (hasAny("accepted")) return box("good", "It is stored. Look for it under Events.");
+  if (hasAny("duplicate")) return box("busy", "It had come before, so nothing is added.");
+  return box("good", "The receiver answered 200.");
 }
 
 // The payload outlasts a reload of the page, unless it is too large for the browser to keep.

@@ -183,9 +183,7 @@ def replace(session: WriterSession, new: Generated) -> bool:
         span = {"startColumnIndex": min(columns.own), "endColumnIndex": max(columns.own) + 1}
         requests += protection(extras, {"sheetId": tab.sheet_id, **span})
         requests += restyling
-        if new.ordered:  # the columns that are emptied go after them, and leave no gap
-            in_order = [*columns.own[-new.ordered :], *sorted(columns.dropped.values())]
-            requests += column_order.requests(tab.sheet_id, in_order)
+        requests += column_order.requests(tab.sheet_id, _in_order(columns, new))
         session.write(Plan(edit=Edit(pins=pins, requests=requests)))
         session.watch.drop(tab, columns.dropped)
     if charts_due:
@@ -193,6 +191,14 @@ def replace(session: WriterSession, new: Generated) -> bool:
         _draw(reader, new, extras)
     session.remember_generated(new.name, finished)
     return True
+
+
+def _in_order(columns: _Columns, new: Generated) -> list[int]:
+    """Return the columns to put in order. Those that are emptied go last, and leave no gap."""
+    emptied = sorted(columns.dropped.values())
+    if new.ordered:
+        return [*columns.own[-new.ordered :], *emptied]
+    return [*columns.own, *emptied] if emptied else []
 
 
 def _formats(new: Generated, rows: list[list[Cell]]) -> dict[str, WrittenFormats]:

@@ -295,10 +295,16 @@ def test_its_tab_can_be_renamed_and_given_columns_and_its_own_can_change():
     world.deploy(
         config(source(), table(settings=COLUMNS), summary('by = "Who"\nvalues.Rows = "count()"'))
     )
-    assert refreshed(world, "Money") == [
-        ["Who", "Mine", "", "", "Rows"],
-        ["Ann", "typed", "", "", "1"],
-    ]
+    assert refreshed(world, "Money") == [["Who", "Mine", "Rows"], ["Ann", "typed", "1"]]
+
+
+def test_a_renamed_value_takes_the_place_of_the_old_one():
+    settings = 'by = "Who"\nchart = true\nvalues.{} = "count()"\nvalues.Last = "count(Who)"'
+    world = shop(settings.format("First"), PAYMENTS[:1])
+    refreshed(world)
+    for name in ("Second", "Third"):
+        world.deploy(config(source(), table(settings=COLUMNS), summary(settings.format(name))))
+        assert refreshed(world) == [["Who", name, "Last"], ["Ann", "1", "1"]]
 
 
 def test_it_never_replaces_a_tab_that_is_not_its_own():

@@ -1,7 +1,13 @@
 """What `check` says of table settings that are valid, and yet may not do what was meant."""
 
-from sheethook.config.schema import Config
+import re
+
+from sheethook.config.schema import Config, Source
 from sheethook.config.tables import Table
+
+_ANY_SENDER = ("token", "hmac", "standard")  # the providers whose bodies can have any shape
+_LIST_OF_EVENTS = re.compile(r"(^|[._])(events|notifications)(\[\*?\])?$", re.IGNORECASE)
+_EVENT_ID = re.compile(r"\w*event_?id|id|uuid", re.IGNORECASE)
 
 
 def hints(config: Config) -> list[str]:
@@ -11,6 +17,8 @@ def hints(config: Config) -> list[str]:
         for reader in table.readers:
             if column := _filtered_column(reader):
                 found.append(_stale_column(reader, column))
+            if _reads_batch(config.sources[reader.source], reader):
+                found.append(_overlapping_batches(reader))
         sharing = config.sharing_tab_with(table)
         if len(sharing) > 1 and table is sharing[0]:
             found.append(_own_rows(sharing))
@@ -22,6 +30,14 @@ def _stale_column(table: Table, column: str) -> str:
         f"tables.{table.name}: where tests the field that {column} shows. If that field changes, "
         "the event is passed over, and the row keeps its old value. To have the row marked "
         "instead, add remove_when."
+    )
+
+
+def _overlapping_batches(table: Table) -> str:
+    return (
+        f"tables.{table.name}: if {table.each} is a batch of events, one that comes in two batches "
+        f'gets two rows. In that case, leave each out, and give the source events = "{table.each}" '
+        "and the id of one item."
     )
 
 
@@ -46,3 +62,16 @@ def _filtered_column(table: Table) -> str | None:
         if shown <= table.where.fields and not shown <= table.key.fields:
             return name
     return None
+
+
+def _reads_batch(source: Source, table: Table) -> bool:
+    """Tell whether `each` seems to go through a batch, whose events could come again in another.
+
+    This is a guess from names. A parcel's `events` are its own, and some batches never overlap.
+    """
+    if table.each is None or table.key or source.batch or source.provider not in _ANY_SENDER:
+        return False
+    if _LIST_OF_EVENTS.search(table.each.spelling):
+        return True
+    has_no_id = source.repeat_seconds is not None or source.identity.spelling == "hash(@)"
+    return has_no_id and bool(table.item_key and _EVENT_ID.fullmatch(table.item_key.spelling))

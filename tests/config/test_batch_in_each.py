@@ -1,9 +1,9 @@
-"""A batch that is read with `each` is refused, since batches can overlap."""
+"""A batch that is read with `each` gets a hint from `check`, since batches can overlap."""
 
 import pytest
 
 from sheethook.config.load import parse
-from tests.support.mistakes import message
+from sheethook.config.table_hints import hints
 from tests.support.world import World, config, source, table
 
 EVENTS = 'each = "events"\nitem_key = "id"'
@@ -23,10 +23,10 @@ def configured(of_source, of_table):
         ("dedupe_seconds = 60", 'each = "data"\nitem_key = "id"'),
     ],
 )
-def test_a_batch_in_each_is_refused_with_the_setting_to_use(of_source, of_table):
-    refusal = message(configured(of_source, of_table))
-    assert "tables.Orders.each: would give two rows" in refusal
-    assert 'give the source events = "' in refusal
+def test_a_batch_in_each_gets_a_hint_with_the_setting_to_use(of_source, of_table):
+    [hint] = hints(parse(configured(of_source, of_table)))
+    assert "gets two rows" in hint
+    assert 'give the source events = "' in hint
 
 
 @pytest.mark.parametrize(
@@ -37,31 +37,30 @@ def test_a_batch_in_each_is_refused_with_the_setting_to_use(of_source, of_table)
         (NO_ID, f'{EVENTS}\nkey = "hash(@)"\nkeep = "first"'),
     ],
 )
-def test_line_items_are_accepted(of_source, of_table):
-    assert parse(configured(of_source, of_table)).tables["Orders"].each
+def test_line_items_get_no_hint(of_source, of_table):
+    assert hints(parse(configured(of_source, of_table))) == []
 
 
-@pytest.mark.parametrize(
-    ("of_source", "of_table", "rows"),
-    [
-        ('events = "events"\nid = "id"', "", 3),
-        (NO_ID, 'each = "event().events"\nitem_key = "id"', 4),
-    ],
-)
-def test_either_advice_works(of_source, of_table, rows):
-    world = World(configured(of_source, of_table))
+def test_the_advice_gives_one_row_to_an_event_that_comes_in_two_batches():
+    world = World(configured('events = "events"\nid = "id"', ""))
     for batch in ("ab", "bc"):
         world.post({"events": [{"id": name} for name in batch]})
         world.run()
-    assert len(world.person.ids("Orders")) == rows
+    assert world.person.ids("Orders") == ["a", "b", "c"]
 
 
-def test_rows_keep_their_ids_when_the_list_is_said_to_be_the_events_own():
-    world = World(configured(NO_ID, 'each = "items"\nitem_key = "sku"'))
-    world.post({"items": [{"sku": "a"}, {"sku": "b"}]})
-    world.run()
-    world.deploy(configured(NO_ID, 'each = "event().items"\nitem_key = "sku"'))
-    world.post({"items": [{"sku": "c"}]})
-    world.run()
-    world.run_job("reconcile")
-    assert (len(world.person.ids("Orders")), world.problems()) == (3, [])
+@pytest.mark.parametrize(
+    ("of_source", "each"),
+    [
+        ('id = "id"', "events"),
+        (NO_ID, "events"),
+        (NO_ID, "items"),
+        ("dedupe_seconds = 60", "items"),
+    ],
+)
+def test_an_events_own_items_get_their_rows_whatever_they_are_called(of_source, each):
+    world = World(configured(of_source, f'each = "{each}"\nitem_key = "id"'))
+    for order in ("o1", "o2"):
+        world.post({"id": order, each: [{"id": "mug"}, {"id": "pot"}]})
+        world.run()
+    assert len(world.person.ids("Orders")) == 4

@@ -225,6 +225,95 @@ _PAYSTACK = {
     },
 }
 
+# Checkout reports captures, and subscriptions report sales, with other names for the same fields.
+# A refund is a row of its own, and its amount comes with or without a minus sign.
+# https://developer.paypal.com/api/rest/webhooks/event-names/
+_PAYPAL_AMOUNT = "abs(to_number(resource.amount.value || resource.amount.total))"
+_PAYPAL = {
+    "where": (
+        "contains(['PAYMENT.CAPTURE.COMPLETED', 'PAYMENT.CAPTURE.REFUNDED',"
+        " 'PAYMENT.SALE.COMPLETED', 'PAYMENT.SALE.REFUNDED'], event_type)"
+    ),
+    "key": "resource.id",
+    "version": "create_time",
+    "columns": {
+        "Paid": {"from": "create_time", "type": "datetime"},
+        "Summary": "summary",
+        "Currency": "resource.amount.currency_code || resource.amount.currency",
+        "Amount": money(
+            f"if(ends_with(event_type, 'REFUNDED'), {_negative(_PAYPAL_AMOUNT)}, {_PAYPAL_AMOUNT})"
+        ),
+    },
+}
+
+# One payment comes several times: as a hold, once it is completed, and with its fee or its tip.
+# A refund is a row of its own. https://developer.squareup.com/docs/payments-api/webhooks
+_SQUARE_RECORD = "(data.object.payment || data.object.refund)"
+_SQUARE = {
+    "where": f"{_SQUARE_RECORD}.status == 'COMPLETED'",
+    "key": f"{_SQUARE_RECORD}.id",
+    "version": f"{_SQUARE_RECORD}.updated_at",
+    "columns": {
+        "Paid": {"from": f"{_SQUARE_RECORD}.created_at", "type": "datetime"},
+        "Payment": "data.object.payment.id || data.object.refund.payment_id || ''",
+        "Customer": "data.object.payment.buyer_email_address || ''",
+        "Currency": f"{_SQUARE_RECORD}.amount_money.currency",
+        "Amount": minor_money(
+            "data.object"
+            f" | if(refund, {_negative('refund.amount_money.amount')}, payment.total_money.amount)"
+        ),
+    },
+}
+
+# A transaction has its totals from the time that it is a draft. A refund is a row of its own once
+# Paddle has approved it. The ids of the simulator's events start with ntfsim.
+# https://developer.paddle.com/webhooks/overview
+_PADDLE = {
+    "where": (
+        "!starts_with(event_id, 'ntfsim')"
+        " && (event_type == 'transaction.paid' || event_type == 'transaction.completed'"
+        " || (data.action || '') == 'refund' && data.status == 'approved')"
+    ),
+    "key": "data.id",
+    "version": "occurred_at",
+    "columns": {
+        "Paid": {"from": "occurred_at", "type": "datetime", "once": True},
+        "Transaction": "data.transaction_id || data.id",
+        "Customer": "data.customer_id",
+        "Currency": "data.currency_code",
+        "Amount": minor_money(
+            f"data | if(action, {_negative('totals.total')}, details.totals.grand_total)"
+        ),
+    },
+}
+
+# A subscription's first payment comes both as an order and as an invoice, and its renewals only as
+# invoices. The two are numbered separately. The amounts in US cents are there in any currency.
+# https://docs.lemonsqueezy.com/help/webhooks/event-types
+_LEMONSQUEEZY = {
+    "where": (
+        "!(data.attributes.test_mode) && (data.type == 'orders'"
+        " || data.type == 'subscription-invoices' && data.attributes.billing_reason != 'initial')"
+    ),
+    "key": "concat(data.type, '-', data.id)",
+    "version": "data.attributes.updated_at",
+    "tiebreak": {
+        "from": "data.attributes.status",
+        "order": ["pending", "failed", "paid", "partial_refund", "refunded", "void", "fraudulent"],
+    },
+    "columns": {
+        "Sold": {"from": "data.attributes.created_at", "type": "datetime"},
+        "Customer": "data.attributes.user_email",
+        "Status": "data.attributes.status",
+        "Currency": "'USD'",
+        "Amount": minor_money(
+            "data.attributes | if(contains(['paid', 'partial_refund'], status),"
+            f" sum([total_usd, {_negative('refunded_amount_usd || `0`')}]), `0`)",
+            "USD",
+        ),
+    },
+}
+
 # Each event about a record repeats its amount, so a log of them has no column to add up.
 _MOLLIE = {
     "where": "(_embedded.entity.mode || '') != 'test'",
@@ -299,8 +388,6 @@ _GITHUB = {
     },
 }
 
-_LOG = "Each event is a row, so amounts can repeat. For amounts in whole units, give a --sample."
-
 STARTERS = {
     "stripe": Starter(
         "Payments",
@@ -325,9 +412,27 @@ STARTERS = {
         "sale, refund, dispute and dispute_won, in its API's resource_subscriptions",
         "Gumroad gives no amount for a part refund, so that sale's price says See Gumroad.",
     ),
-    "paypal": Starter(advice=_LOG),
-    "square": Starter(advice=_LOG),
-    "paddle": Starter(advice=_LOG),
+    "paypal": Starter(
+        "Payments",
+        _PAYPAL,
+        ("Transaction ID",),
+        "PAYMENT.CAPTURE.COMPLETED and .REFUNDED, and PAYMENT.SALE.COMPLETED and .REFUNDED",
+        "Fees and disputes are not taken off. The recipe paypal-transactions has them.",
+    ),
+    "square": Starter(
+        "Payments",
+        _SQUARE,
+        ("Payment ID",),
+        "payment.created, payment.updated, refund.created and refund.updated",
+        "Amounts include tax and tips. Fees and disputes are not taken off.",
+    ),
+    "paddle": Starter(
+        "Payments",
+        _PADDLE,
+        ("Transaction ID",),
+        "transaction.paid, adjustment.created and adjustment.updated",
+        "Amounts include tax. Fees and disputes are not taken off.",
+    ),
     "calendly": Starter(
         "Bookings",
         _CALENDLY,
@@ -335,7 +440,12 @@ STARTERS = {
         telltale="payload.scheduled_event",
     ),
     "meta": Starter(advice="A lead comes without its answers. The recipe meta-leads fetches them."),
-    "lemonsqueezy": Starter(table={"where": "!(data.attributes.test_mode || '')"}, advice=_LOG),
+    "lemonsqueezy": Starter(
+        "Sales",
+        _LEMONSQUEEZY,
+        topics="order_created, order_refunded and each subscription_payment event",
+        advice="Amounts are in US dollars, and include tax. Fees are not taken off.",
+    ),
     "razorpay": Starter(
         "Payments", _RAZORPAY, ("Payment ID",), "payment.captured and refund.processed"
     ),

@@ -11,6 +11,7 @@ from sheethook import exact_json
 from sheethook.config.tables import MAX_AUTOMATIC_COLUMNS
 from sheethook.ops.ready_made import RECEIVED, STARTERS, Starter, TableSettings, minor_money
 from sheethook.values import times
+from sheethook.values.expression_checks import needs_quotes
 from sheethook.values.expressions import Event, Expression
 
 # Most telling first: a plain `id` is often that of the order or the customer, not of the event.
@@ -25,8 +26,20 @@ _MINOR_UNITS = {
     "paystack": r"(requested_)?amount|fees",
     "gumroad": r"(gift_)?price|gumroad_fee|shipping_rate|\w+_cents",
 }
-# By provider, the kind of event that its starter takes.
-_PAID_EVENTS = {"razorpay": "payment.captured", "paystack": "charge.success"}
+# By provider, the field that has an event's kind, and how the kinds that its starter takes begin.
+_PAID_EVENTS = {
+    "razorpay": ("event", ("payment.captured",)),
+    "paystack": ("event", ("charge.success",)),
+    "paypal": ("event_type", ("PAYMENT.CAPTURE.", "PAYMENT.SALE.")),
+    "square": ("type", ("payment.", "refund.")),
+    "paddle": ("event_type", ("transaction.", "adjustment.")),
+    "lemonsqueezy": ("meta.event_name", ("order_", "subscription_payment_")),
+}
+# By provider, what is true of each event other than a test.
+_NOT_A_TEST = {
+    "paystack": "(data.domain || '') != 'test'",
+    "lemonsqueezy": "!(data.attributes.test_mode || '')",
+}
 
 
 def id_field(event: dict[str, Any]) -> str | None:
@@ -65,8 +78,11 @@ def _starter_for(provider: str, event: dict[str, Any]) -> Starter:
         return Starter(table={"where": "header('X-Shopify-Test') != 'true'"})
     if starter.telltale and Expression(starter.telltale).evaluate(Event(event, {}, 0)) is None:
         return Starter()
-    if provider in _PAID_EVENTS and event.get("event") != _PAID_EVENTS[provider]:
-        return _other_events(provider, event)
+    if provider in _PAID_EVENTS:
+        field, beginnings = _PAID_EVENTS[provider]
+        kind = Expression(field).evaluate(Event(event, {}, 0))
+        if not str(kind).startswith(beginnings):
+            return _other_events(provider, field, kind)
     if provider == "webflow":  # a form's submission gets a column for each answer instead
         return Starter()
     if provider == "gumroad" and event.get("resource_name", "sale") != "sale":
@@ -74,14 +90,15 @@ def _starter_for(provider: str, event: dict[str, Any]) -> Starter:
     return starter
 
 
-def _other_events(provider: str, event: dict[str, Any]) -> Starter:
-    """Return a table for Razorpay's or Paystack's events of this kind, other than tests."""
-    if "event" not in event:
+def _other_events(provider: str, field: str, kind: Any) -> Starter:
+    """Return a table for the events that have this kind in this field, other than tests."""
+    if kind is None:
         return Starter()
-    where = f"event == {_literal(event['event'])}"
-    if provider == "paystack":
-        where += " && (data.domain || '') != 'test'"
-    return Starter(table={"where": where})
+    where = f"{field} == {_literal(kind)}"
+    if provider in _NOT_A_TEST:
+        where += f" && {_NOT_A_TEST[provider]}"
+    advice = "Each event is a row, so one record's amounts can come more than once."
+    return Starter(table={"where": where}, advice=advice)
 
 
 def _other_stripe_events(event: dict[str, Any]) -> TableSettings:
@@ -274,11 +291,9 @@ def _literal(value: Any) -> str:
 
 def _expression(path: list[str]) -> str:
     """Return the expression for the field at this path, with quotes where they are needed."""
-    plain = r"(?!(true|false|null|none)$)[a-z_]\w*"
     steps = []
     for key in path:
-        is_plain = re.fullmatch(plain, key, re.ASCII | re.IGNORECASE)
-        steps.append(key if is_plain else json.dumps(key))
+        steps.append(json.dumps(key) if needs_quotes(key) else key)
     return ".".join(steps)
 
 

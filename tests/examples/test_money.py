@@ -349,7 +349,7 @@ def init(tmp_path, monkeypatch):
 
 def snippets(provider):
     """Each configuration in the README and the docs that shows this provider's money by itself."""
-    found = {"sheethook.toml": (ROOT / "sheethook.toml").read_text()}
+    found = {}
     for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]:
         for number, text in enumerate(re.findall(r"```toml\n(.*?)```", page.read_text(), re.S)):
             found[f"{page.name} {number}"] = text
@@ -391,9 +391,10 @@ def test_the_stripe_starter_lists_what_was_captured_and_refunded(init, sample, h
 @pytest.mark.slow
 @pytest.mark.parametrize("case", [case for case in LEDGER_CASES if "dispute" not in case])
 @pytest.mark.parametrize("step", [1, -1], ids=["in order", "newest first"])
-def test_the_stripe_starter_adds_up_as_the_ledger_does(init, case, step):
+@pytest.mark.parametrize("file", [None, "sheethook.toml"], ids=["init", "the project's own"])
+def test_the_stripe_starter_adds_up_as_the_ledger_does(init, case, step, file):
     events, amounts = LEDGER_CASES[case]
-    world = init("stripe")
+    world = world_of((ROOT / file).read_text()) if file else init("stripe")
     send(world, "stripe", [stripe(SUCCEEDED, charge("ch_0", 100)), *events[::step]])
     assert total(world.person.rows("Payments"), "Amount") == 1 + sum(amounts.values())
 
@@ -560,7 +561,9 @@ def deliver_sample(world, name, event_id, live):
     [
         ("stripe", "Payments", "Amount", [41.75, 41.75]),
         ("shopify", "Orders", "Total", [50.45, 50.45]),
-        ("lemonsqueezy", "Events", "data.attributes.total", [4175, 4175]),
+        ("lemonsqueezy", "Sales", "Amount", [41.75, 41.75]),
+        ("square", "Payments", "Amount", [41.75, 41.75, 0]),
+        ("paddle", "Payments", "Amount", [41.75, 41.75, 0]),
         ("woocommerce", "Orders", "Total", [41.75, 41.75, 0]),
         ("gumroad", "Sales", "Price", [41.75, 41.75, 0]),
     ],

@@ -84,6 +84,8 @@ def lemonsqueezy(at: Occasion) -> Any:
         "status": "paid",
         "currency": "USD",
         "total": at.cents,
+        "total_usd": at.cents,
+        "refunded_amount_usd": 0,
         "total_formatted": f"${at.dollars}",
         "first_order_item": {"product_name": PRODUCT, "price": at.cents},
         "created_at": at.time,

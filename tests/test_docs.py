@@ -138,6 +138,7 @@ def test_every_page_that_the_code_or_a_configuration_names_is_there():
     ("contents", "patterns"),
     [
         ("docs/README.md", ["docs/*.md", "examples/*/README.md"]),
+        ("docs/internals/README.md", ["docs/internals/*.md"]),
     ],
 )
 def test_the_contents_list_every_page(contents, patterns):

@@ -113,4 +113,4 @@ def test_the_tutorial_leads_from_nothing_to_a_deployed_sheet(project, tmp_path):
     project.state = json.loads(saved.read_text())
     assert reader.tabs_seen == ["Orders", "Orders", "Sales", "Orders"]
     assert (project.all("run services"), project.all("firestore databases")) == ({}, {})
-    assert step(9) == ""
+    assert step(9) == "", "a new step must be followed too"

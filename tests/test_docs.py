@@ -103,7 +103,7 @@ def test_every_example_passes_check_and_has_a_guide(folder):
 def links(page):
     """Return the file and the section of each link that stays in the project."""
     found = []
-    for target in re.findall(r"\]\((?!https?:)([^)]+)\)", prose(page)):
+    for target in re.findall(r'(?:\]\(|href="|src=")(?!https?:)([^)"]+)', prose(page)):
         file, _, section = target.partition("#")
         found.append(((page.parent / (file or page.name)).resolve(), section))
     return found

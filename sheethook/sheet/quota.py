@@ -28,6 +28,9 @@ PARTS = 4
 # Long jobs may fill the quota to this share, which leaves room for events that are yet to come.
 LONG_CEILING = 0.8
 LONG_FLOOR = 0.1  # the share that they get however busy the drains are
+# The cost of a turn is a guess, and too high after a step that has set things up. So up to half of
+# it may lie above the ceiling, though no more than this share of the quota.
+LONG_SLACK = 0.1
 BUSY = 0.25  # the share from which the drains' calls are worth saving
 EXPECTED_SECONDS = 10  # for which room is kept for a turn, once it is due or has begun
 ASK_AGAIN_SECONDS = 15  # at the latest, since the turns ahead may cost less than expected
@@ -109,7 +112,8 @@ class Quota:
             left = LONG_CEILING * self._limit - (len(calls) - len(times))
             allowed = math.ceil(max(left, LONG_FLOOR * self._limit))
             share.wanted[kind] = min(share.wanted[kind], allowed)
-            coming = ahead[kind] + share.wanted[kind]
+            slack = min(share.wanted[kind] // 2, int(LONG_SLACK * self._limit))
+            coming = ahead[kind] + share.wanted[kind] - slack
             wait = max(wait, _wait_for_room(times, coming, allowed, MINUTE, now))
         return wait
 

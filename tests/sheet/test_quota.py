@@ -64,6 +64,17 @@ def test_a_long_job_gets_what_the_drains_leave_and_never_nothing(quota, live, le
     assert reads_in_a_minute(quota.share("job", is_live=False), block=2) == left
 
 
+def test_a_small_job_with_a_costly_first_step_ends_at_once_and_leaves_room_for_events(quota):
+    began = quota.clock.now()
+    use(quota.share("dry run", is_live=False), 19)
+    job = quota.share("job", is_live=False)
+    use(job, 17)
+    use(job, 17)
+    use(quota.share("drain", is_live=True), 6)
+    assert quota.clock.now() == began
+    assert wait_of(job) > 0
+
+
 def ask(share, reads):
     """It takes a turn if it can have one at once."""
     with suppress(Wait):

@@ -241,7 +241,7 @@ def _widths(insert: Insert, place: Placement, sheet_id: int) -> Iterator[Json]:
         column = place.columns.at[key]
         if column >= place.columns.first_new:
             look = insert.look(key)
-            cells = [row.get(key, EMPTY) for row in insert.rows]
+            cells = [new_formats.configured(row.get(key, EMPTY), look) for row in insert.rows]
             width = look.width or widths.fitting(header, cells, look.format or look.pattern)
             yield widths.request(sheet_id, column, pixelSize=width)
 

@@ -18,7 +18,7 @@ _PADDING = 20
 
 def fitting(header: str, cells: Iterable[Cell] = (), pattern: str | None = None) -> int:
     """Return the width for a header and these cells. `pattern` is that of cells yet to come."""
-    characters = len(pattern or "")
+    characters = _pattern_length(pattern or "")
     for cell in cells:
         characters = max(characters, _length(cell))
     pixels = max(characters * _CHARACTER, len(header) * _BOLD_CHARACTER) + _PADDING
@@ -37,8 +37,13 @@ def _length(cell: Cell) -> int:
     if not (isinstance(cell.value, float) and cell.pattern):
         return len(str(cell.value))
     if number_formats.kind_of(cell.pattern) in number_formats.TIME_KINDS:
-        return len(cell.pattern) + 5 * cell.pattern.count("mmmm") + 5 * cell.pattern.count("dddd")
+        return _pattern_length(cell.pattern)
     return len(f"{cell.value:,.2f}") + len(cell.pattern.strip("#,0.")) // 2
+
+
+def _pattern_length(pattern: str) -> int:
+    """Return about how many characters a pattern shows, with "September" or "Wednesday" in full."""
+    return len(pattern) + 5 * pattern.count("mmmm") + 5 * pattern.count("dddd")
 
 
 def request(sheet_id: int, column: int, **properties: object) -> Json:

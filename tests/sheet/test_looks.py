@@ -134,3 +134,11 @@ def test_an_adopted_tab_keeps_its_widths():
     sell(world, 1)
     world.sweep()
     assert columns(world, "Orders")[AT] == (100, False)
+
+
+@pytest.mark.parametrize("first", ["2027-09-29T10:20:30Z", None])
+@pytest.mark.parametrize(("pattern", "width"), [("d mmm yyyy", 100), ("dddd d mmmm yyyy", 210)])
+def test_a_date_column_is_as_wide_as_its_format_needs(pattern, width, first):
+    world = World(settings(at=f', format = "{pattern}"'))
+    sell(world, 1, at=first)
+    assert columns(world, "Orders")[AT][0] == width

@@ -24,7 +24,7 @@ def demo(
     Example: sheethook demo
     """
     if not as_json:
-        say(f"Sending {EVENTS} signed webhooks to local stand-ins, a quarter of them twice...")
+        say(f"Sending {EVENTS} signed webhooks to a simulated Google, a quarter of them twice...")
     verdict = run(page)
     if as_json:
         say_json(asdict(verdict))

@@ -57,9 +57,9 @@ def test_figures_come_first_and_large_and_then_tables_with_their_charts():
     ]
     assert world.person.cell("Board", "A4")["userEnteredFormat"]["textFormat"]["fontSize"] == 22
     assert charts(world) == {
-        "Units": {None: {"Jam": 2, "Tea": 1}},
-        "Sold, JPY": {None: {"2027-01": 900}},
-        "Sold, USD": {None: {"2027-01": 10}},
+        "Units by Product": {None: {"Jam": 2, "Tea": 1}},
+        "Sold by month, JPY": {None: {"2027-01": 900}},
+        "Sold by month, USD": {None: {"2027-01": 10}},
     }
     assert (world.person.tabs().keys() & {"S", "Products", "Months"}, world.problems()) == (
         set(),
@@ -76,7 +76,7 @@ def test_charts_and_a_persons_format_move_with_their_table_as_another_grows_and_
     add(world, *[{"Product": f"A rather long name, number {n}"} for n in range(30)])
     assert board(world)[-1] == ["2027-01", "USD", "310.0"]
     assert anchors(world) == [before[0], before[1] + 18]
-    assert charts(world)["Sold, USD"] == {None: {"2027-01": 310}}
+    assert charts(world)["Sold by month, USD"] == {None: {"2027-01": 310}}
     world.person.delete("Orders", "ROWS", 2, 30)
     assert (len(board(world)), anchors(world)) == (11, before)
     assert columns(world, "Board")[0] == (90, False)
@@ -102,7 +102,7 @@ def test_a_summary_that_fails_shows_why_in_place_of_its_figures():
     [[remark]] = [row for row in shown if row[0].startswith("Products")]
     assert "could not be worked out" in remark
     assert "Qty" in remark
-    assert (["Tea", "1"] in shown, list(charts(world))) == (False, ["Sold, USD"])
+    assert (["Tea", "1"] in shown, list(charts(world))) == (False, ["Sold by month, USD"])
     world.person.type("Orders", "I1", ["Qty"])
     assert board(world) == before
 
@@ -141,7 +141,7 @@ def test_forget_takes_a_customer_off_it():
     assert board(world)[-1] == ["bo@b.org", "1"]
     world.run_job("forget", {"private": {"request": ["bo@b.org"]}})
     assert "bo@b.org" not in str([world.person.grid(tab) for tab in world.person.tabs()])
-    assert charts(world) == {"Units": {None: {"ann@example.com": 1}}}
+    assert charts(world) == {"Units by Email": {None: {"ann@example.com": 1}}}
 
 
 def test_a_snapshot_shows_its_latest_figures_over_its_history():

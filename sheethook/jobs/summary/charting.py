@@ -58,9 +58,19 @@ def charts_of(plan: SummaryPlan, result: Result) -> list[Chart]:
     charts = []
     for key, series in list(found.items())[:MAX_CHARTS]:
         shown = [value for value in values if sources[value] == key.source]
-        title = ", ".join([*shown, *key.currencies])
+        title = _title(plan, shown, along, key.currencies)
         charts.append(_chart(plan, result, along, title, series))
     return charts
+
+
+def _title(plan: SummaryPlan, values: list[str], along: int, currencies: tuple[str, ...]) -> str:
+    """Return what a chart shows, as in "Revenue, Margin by month and Product, USD"."""
+    groups = [plan.groups[along].period or plan.groups[along].header]
+    for place, group in enumerate(plan.groups):
+        if place != along and not group.is_currency:
+            groups.append(group.period or group.header)
+    subject = f"{', '.join(values)} by {' and '.join(groups)}"
+    return ", ".join([subject, *currencies])
 
 
 def _charted_values(plan: SummaryPlan, result: Result) -> list[str]:

@@ -92,7 +92,7 @@ def test_a_series_over_time_has_a_native_chart_for_each_currency_that_follows_it
     refreshed(world)
     usd = charts(world)[1]
     [area] = usd["spec"]["basicChart"]["series"][0]["series"]["sourceRange"]["sources"]
-    assert (usd["spec"]["title"], usd["chartId"]) == ("Gross, USD", before[1]["chartId"])
+    assert (usd["spec"]["title"], usd["chartId"]) == ("Gross by month, USD", before[1]["chartId"])
     assert (area["startRowIndex"], area["endRowIndex"], area["startColumnIndex"]) == (2, 6, 2)
     world.person.remove("Orders", "eur")
     assert (len(refreshed(world)), len(charts(world))) == (5, 1)

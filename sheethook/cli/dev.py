@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from sheethook.cli import tab_option
+from sheethook.config import table_hints
 from sheethook.config.load import config_path
 from sheethook.config.schema import Config
 from sheethook.engine.kinds import owners_schedules
@@ -81,7 +82,7 @@ def _show_settings(stack: Stack, shown: Collection[str] = ()) -> None:
 
 
 def _description(config: Config, receiver_url: str) -> list[str]:
-    """Return a line for each address, message and schedule."""
+    """Return a line for each address, message and schedule, and the hints of `check`."""
     lines = []
     for name, source in config.webhook_sources.items():
         lines.append(f"POST {source.url(receiver_url, name)}")
@@ -90,4 +91,4 @@ def _description(config: Config, receiver_url: str) -> list[str]:
             lines.append(f"The message {name} is really sent, to {message.address}.")
     for job, cron_line in owners_schedules(config).items():
         lines.append(f"{job} runs on the schedule {cron_line}, in UTC.")
-    return lines
+    return lines + table_hints.hints(config)

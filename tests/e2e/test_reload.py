@@ -85,6 +85,11 @@ def test_a_new_source_takes_events_however_the_file_is_saved(dev, how):
     assert eventually(lambda: dev.person.ids(name)) == ["1"]
 
 
+def test_a_list_that_looks_like_a_batch_is_loaded_with_a_hint(dev):
+    printed = save(dev, BASE + source("parcels") + 'each = "events"\n')
+    assert "tables.parcels: if events is a batch of events" in printed
+
+
 def test_events_that_come_during_reloads_each_get_one_row(dev):
     save(dev, BASE + source("busy"))
     done = threading.Event()

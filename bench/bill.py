@@ -16,6 +16,7 @@ from tests.support.world import World
 
 DAY, MONTH = 86_400, 30 * 86_400
 DELAYS = (15, 60)
+WARM_UP_EVENTS = 200  # after which the tab is made, and steady traffic has spent its saved batches
 MONTHS_OF_ROWS = 1.5  # in the tab, on an average night of the second month
 TAB_ROWS = ROWS_A_SWEEP - 5_000  # a summary of a longer tab runs less often
 # Assumed: the least that a body takes, for 35 days; and an id, with its index entries, for good.
@@ -47,8 +48,8 @@ class Volume(NamedTuple):
 
 VOLUMES = (
     Volume("400 a day", 12_000, 30),
-    Volume("10,000 a day", 300_000, 300),
-    Volume("a million a month", 1_000_000, 400),
+    Volume("10,000 a day", 300_000, 1_000),
+    Volume("a million a month", 1_000_000, 2_000),
 )
 
 
@@ -96,11 +97,10 @@ def _traffic(volume: Volume, event: MakeEvent, delay: int) -> Items:
     def play(events: int) -> None:
         began, seconds = meter.world.clock.now(), events * MONTH / volume.events
         for after in sorted(random.uniform(0, seconds) for _ in range(events)):
-            meter.run_until(began + after)
-            meter.post(event(next(numbers)))
+            meter.post_at(began + after, event(next(numbers)))
         meter.run_until(began + seconds)
 
-    play(volume.sample // 4)  # until the tab is made, and the saved batches are spent
+    play(min(volume.sample, WARM_UP_EVENTS))
     meter.read()
     play(volume.sample)
     return _all_scaled(meter.read(), volume.events / volume.sample)

@@ -16,6 +16,7 @@ from typing import Any
 
 from bench import shop
 from bench.meter import Meter
+from sheethook.engine.pace import SAVED_BATCHES
 from tests.support.processes import Dev, eventually, started
 from tests.support.world import Call, World, config, source, table
 
@@ -80,9 +81,11 @@ def _during_import(dev: Dev, folder: Path) -> list[float]:
     (folder / "rows.csv").write_text(shop.csv(ROWS))
     lags: list[float] = []
     with started(folder, "import", "Orders", "rows.csv", "--local") as importing:
-        while importing.poll() is None:
-            time.sleep(2)  # or the events would soon be steady traffic
+        # Any more would count as steady traffic, which waits with or without an import.
+        while importing.poll() is None and len(lags) < SAVED_BATCHES:
+            time.sleep(2)
             lags.append(_lone_lag(dev, f"during{len(lags)}"))
+        importing.wait()
     if len(dev.person.ids("Orders")) != ROWS:
         raise RuntimeError("the import did not get to its end")
     return lags
@@ -118,9 +121,10 @@ def _steady_lags(delay: int) -> list[float]:
 
     world.intercept = note_rows
     random = Random(0)
+    moment = world.clock.now()
     for number in range(STEADY):
-        meter.run_until(world.clock.now() + random.expovariate(1 / STEADY_GAP_SECONDS))
-        meter.post(shop.event(number))
-        answered.append(world.clock.now())
+        moment += random.expovariate(1 / STEADY_GAP_SECONDS)
+        answered_at = meter.post_at(moment, shop.event(number))
+        answered.append(answered_at)
     world.run()
     return lags

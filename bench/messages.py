@@ -19,7 +19,7 @@ BURST = 500
 
 def measure() -> Iterator[str]:
     waits = _waits()
-    yield f"a lone one: median {median(waits):.1f} s, at most {max(waits):.1f} s in {LONE} tries"
+    yield f"a lone one: median {median(waits):.2f} s, at most {max(waits):.2f} s in {LONE} tries"
     for events in (1, BURST):
         added = _calls(events, message()) - _calls(events, "")
         calls = ", ".join(f"{name} {count:,}" for name, count in sorted(added.items()))
@@ -36,7 +36,7 @@ def _waits() -> list[float]:
         (folder / "sheethook.toml").write_text(config(source(), table(), message()))
         with Dev(folder, CHAT_URL=api.url) as dev:
             for number in range(LONE):
-                time.sleep(Random(number).uniform(0, 2))
+                time.sleep(Random(number).uniform(1, 3))  # any sooner, and it would not be alone
                 dev.post({"id": f"e{number}", "name": "Ann"}).raise_for_status()
                 answered_at = time.monotonic()
                 eventually(lambda: len(heard_at) > len(waits), 60)

@@ -37,6 +37,20 @@ class Meter:
         self._charge("webhooks", lambda: self.world.post(event))
         self._used["webhooks"]["millisecond"] += int(WEBHOOK_SECONDS * 1e3)
 
+    def post_at(self, moment: float, event: dict[str, Any]) -> float:
+        """Run the tasks up to this time, post an event then, and return the time of its 200.
+
+        A task may have run past that time. A sender would not wait for it, so the clock goes back.
+        """
+        clock = self.world.clock
+        self.run_until(moment)
+        task_ended_at = clock.now()
+        clock.time = moment
+        self.post(event)
+        answered_at: float = clock.now()
+        clock.time = max(answered_at, task_ended_at)
+        return answered_at
+
     def run_until(self, moment: float) -> None:
         self.world.run(moment - self.world.clock.now())
         self.world.clock.time = max(self.world.clock.time, moment)

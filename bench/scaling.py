@@ -3,6 +3,7 @@
 import gc
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from bench import shop
@@ -21,7 +22,7 @@ Times = Iterator[tuple[str, float]]  # the name of each piece of work, and its s
 def measure() -> Iterator[str]:
     yield from ratios(_small_events, (2_500, 25_000))
     yield from ratios(_real_events, (500, 5_000))
-    yield from ratios(_array, (2_500, 25_000))
+    yield from ratios(_array, (3_000, 30_000))  # the larger is 7 MiB, and the limit is 8
     yield from ratios(_items, (1_000, 10_000))
 
 
@@ -44,8 +45,8 @@ def _small_events(size: int) -> Times:
     if world.checkpoint("reconcile").counts["checked"] < size:
         raise RuntimeError("reconcile did not get to its end")
     world = _started(shop.CONFIG)
-    world.upload("Orders", shop.csv(size))
-    yield "import", _drain(world, size)
+    reading = own_cpu(world, partial(world.upload, "Orders", shop.csv(size)))
+    yield "import", reading + _drain(world, size)
 
 
 def _real_events(size: int) -> Times:
@@ -56,8 +57,8 @@ def _real_events(size: int) -> Times:
 
 
 def _array(size: int) -> Times:
-    world = _started(config())
-    world.post([{"id": number} for number in range(size)])
+    world = _started(shop.CONFIG)
+    world.post([shop.event(number) for number in range(size)])
     yield "one array", _drain(world, size)
 
 

@@ -21,7 +21,7 @@ from sheethook.config.summaries import Summary
 from sheethook.config.tables import Column, Table, Tiebreak
 from sheethook.config.tuning import Tuning
 from sheethook.senders.catalog import PROVIDERS
-from tests.support.pages import PAGES, blocks, name_of, prose, without_blocks
+from tests.support.pages import PAGES, USERS_PAGES, blocks, name_of, prose, without_blocks
 from tests.support.paths import ROOT
 
 PAGES += sorted(ROOT.glob("examples/*/README.md"))
@@ -76,6 +76,16 @@ def test_the_runbook_has_one_entry_for_each_problem_and_no_other():
     assert sorted(entries) == sorted(
         set(re.findall(r'(?:NeedsPerson|__init__)\(\s*"(\w+)"', SOURCE))
     )
+
+
+def test_every_option_that_a_users_page_names_exists():
+    options = {"--help", "--version"}
+    for command in COMMANDS.values():
+        for parameter in command.params:
+            options.update(parameter.opts, parameter.secondary_opts)
+    for page in USERS_PAGES:
+        named = set(re.findall(r"`(--[a-z-]+)", without_blocks(page)))
+        assert named <= options, name_of(page)
 
 
 def configurations():

@@ -17,7 +17,8 @@ def run_seed(seed):
     run = Run(seed)
     found = [f"seed {seed}: {violation}" for violation in run.violations()]
     world = "runs with isolated writes" if run.isolated else "runs with unisolated writes"
-    return found, run.struck + run.upheavals + Counter({world: 1, "events": len(run.stage.sent)})
+    events = {event.id for event in run.stage.sent.values()}
+    return found, run.struck + run.upheavals + Counter({world: 1, "events": len(events)})
 
 
 def run_archiving_seed(seed):

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from itertools import count
 
-from tests.simulation.stage import TABS
+from tests.simulation.stage import KEYED_TABS
 
 
 class People:
@@ -26,7 +26,9 @@ class People:
             self._actions += [self._insert_column, self._move_column, self._delete_column]
 
     def act(self):
-        tab = self._random.choice([*TABS, TABS[0], TABS[-1]])
+        tabs = list(self._stage.titles)
+        favourites = [tab for tab in tabs if tab in ("Orders", *KEYED_TABS)]
+        tab = self._random.choice(tabs + favourites)
         if len(grid := self._grid(tab)) > 1 and self._is_open(tab, grid):
             self._random.choice(self._actions)(tab, self._stage.titles[tab], grid)
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import partial
 from random import Random
 
-from tests.simulation import crowds, faults, pricing, short_tabs
-from tests.simulation.stage import CONFIG, MERGED_CONFIG, POISON, Stage, body_of, update_of
+from tests.simulation import crowds, faults, leads, pricing, short_tabs
+from tests.simulation.stage import CONFIG, LEADS, MERGED_CONFIG, POISON, Stage, body_of, update_of
 from tests.simulation.upheavals import Upheavals
 
 DAY = 86_400
@@ -56,10 +56,14 @@ class Run:
         budget = random.choice([240, 240, 0.01])
         self._merger = Random(f"merge {seed}")
         self.merged = "updates" in self.on and self._merger.random() < 0.5
+        self._leader = Random(f"leads {seed}")
+        self._has_leads = "updates" in self.on and self._leader.random() < 0.7
         tuning = f"[tuning]\nsweep_seconds = {sweep}\nbudget_seconds = {budget}\n"
         pricer = Random(f"lookups {seed}")
         has_lookups = pricer.random() < 0.25 and "people" in troubles
         text = MERGED_CONFIG if self.merged else CONFIG
+        if self._has_leads:
+            text += "\n" + LEADS
         self.stage = Stage(tuning, text + "\n" + pricing.CONFIG * has_lookups)
         self.clock, self.world = self.stage.clock, self.stage.world
         self.world.random.seed(seed)
@@ -125,6 +129,8 @@ class Run:
             if self.merged:
                 self._plan_call(next(numbers), version, random.choice([at, *bursts]))
                 body |= self._state()
+            if self._has_leads and self._leader.random() < 0.9:
+                body["lead"] = leads.lead_of(self._leader)
             self.clock.spawn(partial(self._send, "crm", [body]), at)
 
     def _plan_call(self, number, version, at):
@@ -267,6 +273,8 @@ class Run:
             self._note_sharing(call)
         if short_tabs.looks_up_a_position(call):
             self._note("stored position")
+        if is_write and leads.pins_several_tabs(call):
+            self._note("shared pinning")
         reply = self._outcome(call, weight)
         if self._pricing and call.writes_rows:
             self._pricing.look()

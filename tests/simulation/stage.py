@@ -32,8 +32,21 @@ MERGED_CONFIG = (
     + table("Calls", "calls", f'{MERGE}key = "deal"\nversion = "version"')
     + 'columns = { Name = "name", Hours = "hours" }\n'
 )
+# A second keyed table. An event that changes a deal and a lead has their tabs pinned together.
+LEADS = table(
+    "Leads",
+    "crm",
+    """
+where = "lead"
+key = "lead.id"
+version = "version"
+columns.Name = "lead.name"
+columns.Total = { from = "lead.total", type = "money" }
+""",
+)
 UPDATERS = ("crm", "calls")  # the sources of the tables of Deals, in the order of the file
 TABS = ("Orders", "Extras", "Sales", "Deals")
+KEYED_TABS = ("Deals", "Leads")
 POISON = "poison"  # a name that Sheets can be made to refuse
 
 
@@ -45,6 +58,8 @@ class Stage:
         self.sent, self.edits = {}, Edits()
         self.prices = None  # unless some tables have lookups
         self.titles = {tab: tab for tab in TABS}
+        if LEADS in text:
+            self.titles["Leads"] = "Leads"
         self.earlier = {}  # by tab, the titles of those that it took over from
         self.answers = []  # what the owner does about alerts, once the faults are over
         self.deliver = self.work  # what becomes of a task that is due
@@ -66,6 +81,8 @@ class Stage:
     def _event(self, name, body):
         if body["id"] not in self.sent:
             self.sent[body["id"]] = _expected(name, body)
+            if "lead" in body:
+                self.sent[f"{body['id']} in Leads"] = _of_lead(body, self.sent[body["id"]])
         return self.sent[body["id"]]
 
     def lay_out(self, tab):
@@ -114,8 +131,7 @@ class Stage:
         unfinished = self._answer_alerts() + self._unfinished()
         titles = self.titles | {title: title for old in self.earlier.values() for title in old}
         grids = {tab: self.world.person.grid(title) for tab, title in titles.items()}
-        deals = [self.titles["Deals"], *self.earlier.get("Deals", [])]
-        notes = [note for title in deals for note in self._notes(title)]
+        notes = [note for title in self._keyed_titles() for note in self._notes(title)]
         for tab in self.prices.TABS if self.prices else ():
             grids[tab] = [line[:3] for line in self.world.person.grid(tab)]
             self.prices.saw(self.world.person.rows(tab), self.clock.now())
@@ -142,6 +158,12 @@ class Stage:
     def ids(self):
         """Of every row that there may be."""
         return {getattr(event, "key", event.id) for event in self.sent.values()}
+
+    def _keyed_titles(self):
+        for tab in KEYED_TABS:
+            if tab in self.titles:
+                yield self.titles[tab]
+                yield from self.earlier.get(tab, [])
 
     def _notes(self, title):
         if len(grid := self.world.person.grid(title)) < 2:
@@ -190,6 +212,14 @@ def _expected(name, body):
     return Update(
         body["id"], rows, key=body["deal"], version=body["version"], table=UPDATERS.index(name)
     )
+
+
+def _of_lead(body, event):
+    """Return the same event as Leads sees it: under another key, but with the same answers."""
+    lead = body["lead"]
+    cells = {field.title(): lead[field] for field in ("name", "total") if field in lead}
+    rows = {"Leads": {"ID": lead["id"], **cells}}
+    return Update(event.id, rows, event.statuses, key=lead["id"], version=event.version)
 
 
 def _rows(name, body):

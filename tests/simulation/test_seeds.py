@@ -33,7 +33,7 @@ def test_a_hundred_seeds_pass_and_between_them_meet_every_trouble_in_both_worlds
         assert run.violations() == [], f"seed {seed}"
         met |= {(name, run.isolated) for name in run.struck if name != "outage"}
     everyday = (TROUBLES.keys() - {"outage"}) | {"merged tables", "lookups", "shared batch"}
-    everyday |= {"shared commit", "partial failure", "stored position"}
+    everyday |= {"shared commit", "partial failure", "stored position", "shared pinning"}
     assert met == {(name, isolated) for name in everyday for isolated in (True, False)}
 
 

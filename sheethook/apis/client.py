@@ -110,6 +110,8 @@ class Client:
             check = f"that auth.{self.settings.auth} may do this"
         elif self.settings.variables:
             check = f"the secret in {' and '.join(self.settings.variables)}"
+            if self.settings.secret_env and "secret_header" not in self.settings.model_fields_set:
+                check += ". If the API does not take it in Authorization, set secret_header"
         return NeedsPerson("api_denied", f"The API answered {reply.status}. Check {check}.")
 
     def excerpt(self, reply: Response) -> str:

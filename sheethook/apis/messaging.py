@@ -1,10 +1,12 @@
-"""Makes the request of an event's message, and folds many for a chat into one."""
+"""Makes a request that may go to a chat, and folds many for a chat into one."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from sheethook.apis.request import Request, build
 from sheethook.batching import groups
+from sheethook.config.jobs import PushSettings
 from sheethook.config.messages import MessageSettings
 from sheethook.values import chat
 from sheethook.values.expressions import Event, ExpressionFailed
@@ -23,17 +25,25 @@ def request_for(settings: MessageSettings, event: Event, url: str) -> Request | 
             return None
     except ExpressionFailed as error:
         raise Unfillable(f"where: {error}") from None
-    scope = Scope(event)
+    request = without_markup(settings, Scope(event), url)
+    if request.body is None:
+        raise Unfillable("its body is null")
+    return request
+
+
+def without_markup(
+    settings: MessageSettings | PushSettings, scope: Scope, url: str, body: Any = None
+) -> Request:
+    """Return the request as `build` does, with no value in its text or body as a chat's markup."""
     if settings.text:
         text = chat.filled(settings.text, scope, url)
         if not text.strip():
             raise Unfillable("its text is empty")
         return build(settings, scope, {"text": text})
-    request = build(settings, scope)
-    if request.body is None:
-        raise Unfillable("its body is null")
+    request = build(settings, scope, body)
     if settings.body and chat.is_chat(url):
-        return replace(request, body=Scope(_as_plain_text(event, url)).evaluate(settings.body))
+        plain = Scope(_as_plain_text(scope.event, url))
+        return replace(request, body=plain.evaluate(settings.body))
     return request
 
 

@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl
 from pydantic import BaseModel, NonNegativeInt
 
 from sheethook import exact_json
-from sheethook.apis import answers
+from sheethook.apis import answers, page_signs
 from sheethook.apis.answers import unexpected
 from sheethook.apis.client import Apis
 from sheethook.apis.request import Request, build
@@ -174,9 +174,10 @@ class Pager:
         if items is None and position.page > 0 and self._has_paging(content):
             return []
         if not isinstance(items, list):
-            raise unexpected(
-                f"Page {position.page + 1} has no list. Check items, which says where it is"
-            )
+            advice = "Check items, which says where it is"
+            if lists := page_signs.lists_in(content.body):
+                advice += f', and try items = "{lists[0]}"'
+            raise unexpected(f"Page {position.page + 1} has no list. {advice}")
         if len(items) > MAX_PAGE_ITEMS:
             raise answers.too_large(f"The API's answer has more than {MAX_PAGE_ITEMS:,} items")
         return items
@@ -203,6 +204,8 @@ class Pager:
             return _advanced(position, following, more=more, items=len(items))
         if more:
             raise TryLater("the API says that there is more, and not where")
+        if position.page == 0 and not (self._settings.ways_of_paging or self._settings.more):
+            _refuse_unread_pages(page)
         return position.but(ended=True)
 
     def _next_by_pointer(
@@ -239,6 +242,15 @@ def formatted(settings: ListSettings, moment: datetime) -> str | int:
         return format_datetime(moment.astimezone(UTC), usegmt=True)
     pattern = _PATTERNS.get(settings.start_format, settings.start_format)
     return moment.astimezone(UTC).strftime(pattern)
+
+
+def _refuse_unread_pages(first_page: Event) -> None:
+    """Raise NeedsPerson if a list has more pages, which the settings give no way to ask for."""
+    if sign := page_signs.sign_of_more(first_page.body):
+        raise unexpected(
+            f"Its field {sign} says that there are more pages. Set next_url, cursor, page_param or "
+            'offset_param to ask for them. To read only the first, set more = "`false`"'
+        )
 
 
 def _without_nulls(body: Any) -> Any:

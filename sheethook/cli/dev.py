@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from sheethook.cli import tab_option
-from sheethook.config import table_hints
+from sheethook.config import message_hints, table_hints
 from sheethook.config.load import config_path
 from sheethook.config.schema import Config
 from sheethook.engine.kinds import owners_schedules
@@ -91,4 +91,4 @@ def _description(config: Config, receiver_url: str) -> list[str]:
             lines.append(f"The message {name} is really sent, to {message.address}.")
     for job, cron_line in owners_schedules(config).items():
         lines.append(f"{job} runs on the schedule {cron_line}, in UTC.")
-    return lines + table_hints.hints(config)
+    return lines + table_hints.hints(config) + message_hints.hints(config)

@@ -1,13 +1,14 @@
 """The settings of the long jobs."""
 
 import re
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
 from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, Field
 
-from sheethook.config.requests import ListSettings, RequestSettings
+from sheethook.config.requests import ListSettings, RequestSettings, TextTemplate
 from sheethook.config.setting_types import (
     ONE_OR_MORE,
     Expr,
@@ -20,6 +21,7 @@ from sheethook.config.setting_types import (
     matching,
 )
 from sheethook.values import row_references
+from sheethook.values.templates import Template
 
 
 def _cron(line: str) -> str:
@@ -66,6 +68,7 @@ class PushSettings(RequestSettings):
     method: Literal["POST", "PUT", "PATCH", "DELETE"] = "POST"
     spreadsheet: SpreadsheetId | None = None
     where: Expr | None = None
+    text: TextTemplate | None = None
     columns: Annotated[list[Header], Field(min_length=1)] | None = None
     case_sensitive_keys: bool = False
     status_column: Header | None = None
@@ -73,6 +76,12 @@ class PushSettings(RequestSettings):
     at_most_once: bool | None = None
     schedule: Cron | None = None
     immediate: bool = False
+
+    def templates(self) -> Iterator[tuple[str, Template]]:
+        """Yield each template, after the name of its setting."""
+        yield from super().templates()
+        if self.text:
+            yield "text", self.text
 
     @property
     def may_create_twice(self) -> bool:
@@ -86,6 +95,8 @@ class PushSettings(RequestSettings):
     @property
     def sends_once(self) -> bool:
         """Whether a request that may have arrived is never made again unasked."""
+        if self.text and self.at_most_once is None:  # a chat would show every repeat
+            return True
         return bool(self.at_most_once) or self.may_create_twice
 
     @property
@@ -93,7 +104,7 @@ class PushSettings(RequestSettings):
         """Whether the row goes as one object by header, by itself or within the body."""
         if self.body:
             return row_references.takes_whole_row(self.body)
-        return self.method != "DELETE"
+        return not self.text and self.method != "DELETE"
 
 
 class AlertSettings(Section):

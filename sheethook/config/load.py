@@ -107,10 +107,11 @@ def _file_error(name: str, message: str) -> ConfigError:
 def _settings_error(name: str, text: str, found: list[Mistake]) -> ConfigError:
     """Return the error for these mistakes, each with its line in the file's text."""
     located = []
-    report = []
     for place, message in found:
-        line = _line(text, place)
-        located.append(LocatedMistake(place, line, message))
+        located.append(LocatedMistake(place, _line(text, place), message))
+    located.sort(key=lambda mistake: mistake.line or 0)
+    report = []
+    for place, line, message in located:
         report.append(f"{name}:{line}: {'.'.join(place)}: {message}")
     return ConfigError("\n".join(report), located)
 
@@ -125,6 +126,8 @@ def _mistake(error: ErrorDetails) -> Mistake:
             return Mistake(place, f"unknown key. {suggest(place[-1], keys)}")
         case kind if kind in _PLAIN_WORDS:
             return Mistake(place, _PLAIN_WORDS[kind])
+        case "dict_type" if place[-1] == "match":
+            return Mistake(place, 'must pair a header with a column, as in { SKU = "Item" }')
         case "model_type" | "dict_type":
             return Mistake(place, f"must be a section, as in [{'.'.join(place)}]")
     message = error["msg"].removeprefix("Value error, ")

@@ -23,6 +23,8 @@ def mistakes(config: Config, place: Place, push: PushSettings) -> Iterator[Mista
     yield from request_rules.request(config, place, push)
     if not config.spreadsheet_for(push.tab, push.spreadsheet):
         yield Mistake(place, "has no spreadsheet: set one here, or at the top of the file")
+    if push.text and push.body:
+        yield Mistake(place, "takes only one of text and body")
     if push.immediate and not config.tables_on(
         push.tab, config.spreadsheet_for(push.tab, push.spreadsheet)
     ):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from sheethook.config import table_hints
+from sheethook.config import message_hints, table_hints
 from sheethook.config.blanks import blanks_in
 from sheethook.config.schema import Config
 from sheethook.config.tables import Table
@@ -68,9 +68,12 @@ def has_stored_state() -> bool:
 def check(config: Config, seen: SeenTabs) -> Findings:
     """Describe the configuration."""
     sources = {name: _source_plan(config, name, seen) for name in config.sources}
-    hints = table_hints.hints(config)
+    hints = table_hints.hints(config) + message_hints.hints(config)
     if unfilled := blanks(config):
         hints.append(f"Fill in {', '.join(unfilled)}. Until then, the API is not called.")
+    for variable, section in config.job_secrets.items():
+        if not os.environ.get(variable, "").strip():
+            hints.append(f"{variable} is not set in this shell, and {section} needs it.")
     return Findings(sources, _jobs(config), seen.why_not_all, hints)
 
 

@@ -36,6 +36,11 @@ def unknown_in_calc(name: str, known: Collection[str]) -> str:
         return "col() takes a column's name in quotes, as in col('Unit Price')"
     if name in ("header", "query", "answer", "event", "received_at", "parse_json"):
         return f"a calc sees only columns. Give {name}() a column of its own, and use that"
+    if name.lower() in ("today", "now"):
+        return (
+            f"a calc has no {name}(), since it is not worked out again as time passes. Use a "
+            'column such as Late = { formula = "={Due} < TODAY()" }'
+        )
     if name in ("and", "or"):
         return f"put {name} between the tests, as in A > 0 {name} B > 0"
     if name == "iferror":

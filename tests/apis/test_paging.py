@@ -141,3 +141,43 @@ def test_braces_that_call_no_function_are_sent_as_they_are(api, text):
     api.answer = lambda heard: ITEMS
     assert ids(api, f'request_headers.Filter = "{text}"', f"/v1/list?q={text}") == IDS
     assert (api.heard[0].query, api.heard[0].headers["Filter"]) == ({"q": text}, text)
+
+
+@pytest.mark.parametrize(
+    ("rest", "sign"),
+    [
+        ({"page": 1, "pages": 3}, "pages"),
+        ({"has_more": True}, "has_more"),
+        ({"links": {"next": "/v1/list?page=2"}}, "links.next"),
+        ({"nextPageToken": "abc"}, "nextPageToken"),
+        ({"meta": {"pagination": {"total_pages": 2}}}, "meta.pagination.total_pages"),
+    ],
+)
+def test_a_first_page_is_not_taken_for_the_whole_list_if_it_says_that_there_is_more(
+    api, rest, sign
+):
+    api.answer = lambda heard: {"r": ITEMS, **rest}
+    world, saved = pull(api, 'items = "r"')
+    assert saved.status != "succeeded"
+    assert f"Its field {sign} says that there are more pages" in str(world.documents("problems"))
+    assert ids(api, 'items = "r"\nmore = "`false`"') == IDS
+
+
+@pytest.mark.parametrize(
+    "rest", [{"pages": 1, "next": None}, {"next_cursor": "for-later", "has_more": False}]
+)
+def test_a_list_of_one_page_needs_no_way_of_paging(api, rest):
+    api.answer = lambda heard: {"r": [item | {"pages": 300} for item in ITEMS], **rest}
+    assert ids(api, 'items = "r"') == IDS
+
+
+def test_a_list_that_is_not_where_items_says_is_pointed_out(api):
+    api.answer = lambda heard: {"tags": ["a"], "data": {"rentals": ITEMS}}
+    world, _ = pull(api, "")
+    assert 'try items = "data.rentals"' in str(world.documents("problems"))
+
+
+def test_a_refused_key_may_belong_in_another_header(api):
+    api.answer = lambda heard: (401, {})
+    world, _ = pull(api, "")
+    assert "set secret_header" in str(world.documents("problems"))

@@ -27,6 +27,21 @@ def test_check_shows_what_goes_where_and_never_a_secret(run):
     assert not json.loads(run("check", "--json").stdout)["sources"]["shop"]["secret_set"]
 
 
+def test_check_names_the_secret_that_a_job_lacks(run, tmp_path):
+    push = '[pushes.crm]\ntab = "Orders"\nkey = "ID"\nurl_env = "CRM_URL"\n'
+    (tmp_path / "sheethook.toml").write_text(config() + push)
+    assert "CRM_URL is not set in this shell, and pushes.crm needs it" in run("check").stdout
+    assert "CRM_URL" not in run("check", env={"CRM_URL": "http://127.0.0.1:1"}).stdout
+
+
+def test_check_lists_mistakes_in_the_order_of_the_file(run, tmp_path):
+    mistakes = 'wher = 1\ncolumns.Late = { calc = "today()" }\n'
+    (tmp_path / "sheethook.toml").write_text(config() + mistakes)
+    first, second = run("check").stderr.splitlines()
+    assert "unknown key" in first
+    assert "TODAY()" in second
+
+
 def test_check_fails_with_the_place_of_the_mistake(run, tmp_path):
     (tmp_path / "other.toml").write_text(config() + "wher = 1")
     result = run("check", env={"SHEETHOOK_CONFIG": "other.toml"})

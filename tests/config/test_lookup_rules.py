@@ -20,7 +20,7 @@ WHOLE = 'lookup = "Products", take = "Cost", match = '
         (WHOLE + '{ SKU = "Row" }', "only Sheets knows"),
         (WHOLE + '{ SKU = "Cost" }', "its lookup depends on itself"),
         (WHOLE + '{ SKU = "Item" }, type = "json"', "never of type json"),
-        (WHOLE + '"SKU"', "match"),
+        (WHOLE + '"SKU"', "must pair a header with a column"),
     ],
 )
 def test_a_mistake_is_named(settings, words):

@@ -1,12 +1,13 @@
 """A row as a push sends it, and the digests that tell whether it has changed since."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from sheethook import exact_json
-from sheethook.apis.request import Request, build, shown_address
+from sheethook.apis.messaging import without_markup
+from sheethook.apis.request import Request, shown_address
 from sheethook.config.jobs import PushSettings
 from sheethook.digest import digest
 from sheethook.jobs.push.columns import Selection
@@ -27,12 +28,13 @@ class Parcel:
     values: Record
     columns: Selection
     settings: PushSettings
+    url: str = field(default="", repr=False)  # which says whether it goes to a chat, and to which
 
     @cached_property
     def request(self) -> Request:
         """Its request, without credentials."""
         whole_row = self._whole_row(self.values) if self.columns.whole else None
-        return build(self.settings, self._scope(self.values), whole_row)
+        return without_markup(self.settings, self._scope(self.values), self.url, whole_row)
 
     @property
     def shown(self) -> str:

@@ -132,7 +132,9 @@ class RowBlock:
         if verdict.no:
             return Choice()
         identity = self.spellings.identity(key)
-        parcel = Parcel(key, identity, row.values, self.columns, self.sender.settings)
+        parcel = Parcel(
+            key, identity, row.values, self.columns, self.sender.settings, self.sender.url
+        )
         doubt = verdict.doubt or self._errors_in(row) or self._waiting_in(row) or parcel.flaw()
         if doubt:
             return Choice(trouble=Result(key, "held", "held", doubt))

@@ -25,10 +25,13 @@ def destination(context: JobContext, settings: PushSettings) -> str:
     One address can serve several accounts, which a secret or a header tells apart.
     """
     headers = sorted((name.lower(), str(one)) for name, one in settings.request_headers.items())
-    url = context.secret(settings.url_env) if settings.url_env else str(settings.url)
-    address = shown_address(settings, Request("", url, settings.params))
+    address = shown_address(settings, Request("", _url(context, settings), settings.params))
     account = f"auth.{settings.auth}" if settings.auth else settings.secret_env or ""
     return digest(address, account, repr(headers))[:16]
+
+
+def _url(context: JobContext, settings: PushSettings) -> str:
+    return context.secret(settings.url_env) if settings.url_env else str(settings.url)
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,11 @@ class RowSender:
     @cached_property
     def client(self) -> Client:
         return self.context.apis.client(self.settings)
+
+    @cached_property
+    def url(self) -> str:
+        """Where the rows go, with any placeholders unfilled. It may be a secret."""
+        return _url(self.context, self.settings)
 
     def state_of(self, known: PushOutcome) -> str:
         """Return a row's state as regards the present destination."""

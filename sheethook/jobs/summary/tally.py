@@ -153,6 +153,9 @@ class RowCounter:
             return as_text(_unless_error(source, value)).strip() or None
         if type(value) in (int, float):
             return Decimal(f"{value:.15g}")
+        if isinstance(value, bool):
+            advice = f"To count TRUE as 1, add == true inside {measure.function}()"
+            raise _NotCounted(f"{_complaint(source, value, 'a number')}. {advice}")
         if value != "":
             raise _NotCounted(_complaint(source, value, "a number"))
         return None

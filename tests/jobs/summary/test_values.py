@@ -318,3 +318,9 @@ def test_spaces_around_a_text_make_no_group_and_no_distinct_value_of_their_own()
     sales = [{}, {"Product": "Tea "}, {"Product": "\u00a0Tea"}]
     values = 'values = { N = "count()", Kinds = "distinct(Product)" }'
     assert shown(shop(f'by = "Product"\n{values}', *sales))[1:] == [["Tea", "3", "1"]]
+
+
+def test_a_sum_of_ticked_boxes_says_how_to_count_them():
+    sales = [{"Amount": True}, {"Amount": False}]
+    assert "add == true inside sum()" in shown(shop(GROSS, *sales))[-1][0]
+    assert shown(shop('values.Ticked = "sum(Amount == true)"', *sales))[1][-1] == "1"

@@ -45,10 +45,10 @@ class Runner:
         if is_at_rest and job.is_idle(rested=started - saved.updated_at):
             return
         saved = self._starting_point(job, saved, started)
-        if lease.taken and started < saved.started_at + self._tuning.window_seconds:
-            self.wakeups.wake_soon(job.name)  # most runs are one short block
+        if lease.taken:
+            self._wait_for_holder(job.name, lease, saved)
             return
-        if lease.taken or started < saved.not_before:
+        if started < saved.not_before:
             self.wakeups.wake(job.name, saved.not_before)
             return
         fingerprint = job.fingerprint if saved.fingerprint is None else saved.fingerprint
@@ -80,6 +80,14 @@ class Runner:
         if _is_stale(saved, job) and job.restarts and not saved.request:
             return saved.but(cursor={}, counts={}, fingerprint=None, failures=0, not_before=0)
         return saved
+
+    def _wait_for_holder(self, name: str, lease: Lease[Checkpoint], saved: Checkpoint) -> None:
+        """Arrange the next look at a job whose lease another worker has."""
+        age = max(self._clock.now() - saved.started_at, lease.silent_seconds)
+        if age < self._tuning.window_seconds:
+            self.wakeups.wake_soon(name)  # most runs are one short block
+        else:
+            self.wakeups.wake(name, max(saved.not_before, lease.look_again_at))
 
     def _run(self, job: Job, lease: Lease[Checkpoint], started: float) -> None:
         """Do blocks until the run ends, fails or pauses, or the next might overrun the budget."""

@@ -135,10 +135,8 @@ class Writer:
             if not lease.taken:
                 with suppress(LeaseLost):
                     return lease.save(lease.state)
-            # A holder who has saved nothing for a whole call's time is not about to give way.
-            is_stuck = lease.until - self.clock.now() < self.tuning.call_seconds
-            if self.clock.now() >= give_up or is_stuck:
-                raise Wait("another worker has the spreadsheet")
+            if self.clock.now() >= give_up or lease.is_stuck:
+                raise Wait("another worker has the spreadsheet", lease.look_again_at)
             self.clock.sleep(POLL_SECONDS)
 
 

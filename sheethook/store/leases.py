@@ -52,6 +52,26 @@ class Lease(Generic[State]):
         """Whether anyone holds the lease, as of the last read or write."""
         return self._clock.now() < self.until
 
+    @property
+    def silent_seconds(self) -> float:
+        """How long ago the holder last saved."""
+        return self._clock.now() - (self.until - self._seconds)
+
+    @property
+    def is_stuck(self) -> bool:
+        """Whether the holder has saved nothing for half a lease, which is a whole call's time."""
+        return self.silent_seconds > self._seconds / 2
+
+    @property
+    def look_again_at(self) -> float:
+        """The earliest time at which a waiter should look again, or 0 if it may do so at once.
+
+        A holder that is stuck has probably died, so the waits grow until the lease runs out.
+        """
+        if not self.is_stuck:
+            return 0
+        return min(self._clock.now() + self.silent_seconds / 2, self.until)
+
     def read(self) -> None:
         """Read the document, without taking the lease. Raises Damaged."""
         self.load(self.db.get(self.path))

@@ -73,6 +73,16 @@ class Page(Generic[Position]):
     next: Position
     items: list[Any] = field(default_factory=list)
     content: Event | None = None  # the whole answer, with its headers
+    sign_of_unread: str | None = None  # a field that tells of pages which cannot be asked for
+
+    def refuse_unread_pages(self) -> None:
+        """Raise NeedsPerson if there are more pages, which the settings give no way to ask for."""
+        if self.sign_of_unread:
+            raise unexpected(
+                f"Its field {self.sign_of_unread} says that there are more pages. Set next_url, "
+                "cursor, page_param or offset_param to ask for them. To read only the first, set "
+                'more = "`false`"'
+            )
 
 
 class PageRefused(NeedsPerson):
@@ -115,7 +125,9 @@ class Pager:
         content = answers.parsed(reply)
         items = self._items(content, position)
         moved = self._after_page(position, request, reply, content, items)
-        return Page(moved, items, content)
+        is_only_page = moved.ended and position.page == 0
+        sign = self._sign_of_unread(content, items) if is_only_page else None
+        return Page(moved, items, content, sign)
 
     def request(self, position: ListPosition, query: Query, pointer: str = "") -> Request:
         """Return the request for the page at a position, which has this link or cursor."""
@@ -204,9 +216,15 @@ class Pager:
             return _advanced(position, following, more=more, items=len(items))
         if more:
             raise TryLater("the API says that there is more, and not where")
-        if position.page == 0 and not (self._settings.ways_of_paging or self._settings.more):
-            _refuse_unread_pages(page)
         return position.but(ended=True)
+
+    def _sign_of_unread(self, first_page: Event, items: list[Any]) -> str | None:
+        """Return a field that tells of more pages, if the settings say nothing of paging."""
+        settings = self._settings
+        if settings.ways_of_paging or settings.more:
+            return None
+        holders = settings.items.fields if settings.items else frozenset()
+        return page_signs.sign_of_more(first_page.body, items, holders)
 
     def _next_by_pointer(
         self, request: Request, reply: Response, page: Event, *, more: bool | None
@@ -242,15 +260,6 @@ def formatted(settings: ListSettings, moment: datetime) -> str | int:
         return format_datetime(moment.astimezone(UTC), usegmt=True)
     pattern = _PATTERNS.get(settings.start_format, settings.start_format)
     return moment.astimezone(UTC).strftime(pattern)
-
-
-def _refuse_unread_pages(first_page: Event) -> None:
-    """Raise NeedsPerson if a list has more pages, which the settings give no way to ask for."""
-    if sign := page_signs.sign_of_more(first_page.body):
-        raise unexpected(
-            f"Its field {sign} says that there are more pages. Set next_url, cursor, page_param or "
-            'offset_param to ask for them. To read only the first, set more = "`false`"'
-        )
 
 
 def _without_nulls(body: Any) -> Any:

@@ -33,6 +33,7 @@ class Backfill(Job):
 
         query = Query(start=configured_start(self.settings, attempt.started_at))
         page = Pager(self.context.apis, self.settings).read(position, query)
+        page.refuse_unread_pages()
         if page.content is None:
             return Step(cursor_of(page.next))
         headers = {name.lower(): value for name, value in self.settings.headers.items()}

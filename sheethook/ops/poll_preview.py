@@ -36,6 +36,8 @@ def first_page(
         query = between(poll, position.start, position.end)
         request = pager.request(position, query)
         page = pager.read(position, query)
+        if dates.needs_next_page(position, page.items):
+            page.refuse_unread_pages()
         position = dates.after_page(page.next, page.items, repeats=False)
         dates.require_times(position)
     found = records.on_page(config.sources[name], page.items)

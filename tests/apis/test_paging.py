@@ -151,6 +151,12 @@ def test_braces_that_call_no_function_are_sent_as_they_are(api, text):
         ({"links": {"next": "/v1/list?page=2"}}, "links.next"),
         ({"nextPageToken": "abc"}, "nextPageToken"),
         ({"meta": {"pagination": {"total_pages": 2}}}, "meta.pagination.total_pages"),
+        ({"paging": {"next": {"after": "7"}}}, "paging.next"),
+        ({"next": True}, "next"),
+        ({"total": 20, "next_offset": 7}, "next_offset"),
+        ({"count": 7, "next_cursor": "abc"}, "next_cursor"),
+        ({"total": 7, "has_more": True}, "has_more"),
+        ({"refunds": {"has_more": False}, "has_more": True}, "has_more"),
     ],
 )
 def test_a_first_page_is_not_taken_for_the_whole_list_if_it_says_that_there_is_more(
@@ -164,10 +170,44 @@ def test_a_first_page_is_not_taken_for_the_whole_list_if_it_says_that_there_is_m
 
 
 @pytest.mark.parametrize(
-    "rest", [{"pages": 1, "next": None}, {"next_cursor": "for-later", "has_more": False}]
+    "rest",
+    [
+        {"pages": 1, "next": None},
+        {"next_cursor": "for-later", "has_more": False},
+        {"next_cursor": "for-later", "has_more": "false"},
+        {"next_cursor": "for-later", "end_of_stream": True},
+        {"total": 7, "next_offset": 7},
+        {"meta": {"total_count": "7"}, "links": {"next": "/v1/list?page=2"}},
+        {"total_pages": 1, "next_page": 1},
+        {"next_cursor": "0"},
+        {"next_page": -1},
+        {"_links": {"next": {"href": None}}},
+        {"next": {"date": "2027-02-01", "amount": 5}},
+        {"plan": {"next": "pro"}, "book": {"pages": 300}},
+        {"refunds": {"data": [], "has_more": True}},
+    ],
+    ids=str,
 )
 def test_a_list_of_one_page_needs_no_way_of_paging(api, rest):
     api.answer = lambda heard: {"r": [item | {"pages": 300} for item in ITEMS], **rest}
+    assert ids(api, 'items = "r"') == IDS
+
+
+def test_a_graphql_list_with_more_pages_needs_a_way_of_paging(api):
+    api.answer = lambda h: {"data": {"orders": {"nodes": ITEMS, "pageInfo": {"hasNextPage": True}}}}
+    world, _ = pull(api, 'items = "data.orders.nodes"')
+    assert "data.orders.pageInfo.hasNextPage says" in str(world.documents("problems"))
+
+
+def test_an_answer_that_is_one_record_says_nothing_of_pages(api):
+    api.answer = lambda heard: {"id": 1, "pages": 300, "next": "The sequel"}
+    assert ids(api, 'items = "[@]"') == ["1"]
+
+
+def test_a_link_header_is_followed_whatever_the_answers_say_of_pages(api):
+    link = {"Link": f'<{api.url}/v1/list?page=2>; rel="next"'}
+    api.answer = lambda heard: {"r": ITEMS[4:], "total_pages": 2}
+    api.first((200, {"r": ITEMS[:4], "total_pages": 2}, link))
     assert ids(api, 'items = "r"') == IDS
 
 

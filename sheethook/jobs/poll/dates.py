@@ -53,9 +53,16 @@ class Dates:
             # read already. The next run starts early enough to find that.
             safe = position.first_page_latest or position.start or 0
             position = position.but(ceiling=min(position.ceiling, safe))
-        if self.settings.newest_first and position.start and moments[-1] < position.start:
+        if self._passes_start(position, moments):
             position = position.but(ended=True)
         return position
+
+    def needs_next_page(self, position: Position, items: Sequence[Any]) -> bool:
+        """Return whether records would be lost if a query ended with this first page."""
+        cap = self.settings.max_results
+        if cap is not None and len(items) >= cap:  # a narrower query asks for the rest
+            return False
+        return not self._passes_start(position, self._moments(items[-1:]))
 
     def require_times(self, position: Position) -> None:
         """Raise NeedsPerson if the query has had records, and `since` has found no time in any."""
@@ -138,6 +145,12 @@ class Dates:
             position = position.but(seen="")
         position = position.but(answers=0, listed=0, latest=None, first_page_latest=None)
         return position.rewound().but(start=start, end=end)
+
+    def _passes_start(self, position: Position, moments: list[float]) -> bool:
+        """Return whether a list with the newest first has come to records before the start."""
+        if not (self.settings.newest_first and position.start and moments):
+            return False
+        return moments[-1] < position.start
 
     def _sent(self, seconds: float) -> object:
         return formatted(self.settings, moment_at(seconds))

@@ -96,6 +96,8 @@ class Poll(Job):
                 raise
             return Step(cursor_of(dates.narrowed(position)))
 
+        if dates.needs_next_page(position, page.items):
+            page.refuse_unread_pages()
         position = page.next
         position.may_be_cut_short |= self._ends_abruptly(page)
         found = records.on_page(self.context.config.sources[self.subject], page.items)

@@ -224,3 +224,32 @@ def test_a_run_that_fails_keeps_the_windows_that_it_finished(api):
 def test_settings_that_cannot_work_are_refused(api, settings, source, message):
     with pytest.raises(Exception, match=re.escape(message)):
         Polling(api, settings, source=source)
+
+
+def without_paging(api, settings):
+    """A poll of five records, whose API gives two at a time and says whether there are more."""
+    poll = Polling(api, settings, paging="")
+    for age, record_id in enumerate("edcba", 1):
+        poll.put(record_id, poll.now - age * DAY - 100, name="A")
+
+    def answer(heard):
+        found = poll.tickets.matching(heard.query.get("updated_since", ""))
+        return {"tickets": found[:2], "has_more": len(found) > 2}
+
+    api.answer = answer
+    return poll
+
+
+def test_a_poll_that_gets_past_max_results_needs_no_way_of_paging(api):
+    assert without_paging(api, SINCE + "max_results = 2").counts()["new"] == 5
+    assert "has_more says" in without_paging(api, SINCE + "max_results = 3").run().message
+
+
+def test_a_newest_first_page_that_passes_the_start_needs_no_way_of_paging(api):
+    def run(days):
+        poll = without_paging(api, f'since = "updated_at"\nnewest_first = true\nstart = {days}')
+        poll.tickets.newest_first = True
+        return poll.run()
+
+    assert run(days=2).status == "succeeded"
+    assert "has_more says" in run(days=4).message

@@ -1,6 +1,7 @@
 """The page of `sheethook dev`, in Chromium. The tests share one browser and one stack."""
 
 import json
+import re
 import shutil
 import threading
 
@@ -216,6 +217,20 @@ def test_what_is_being_typed_outlasts_a_refresh_and_a_clash(page, dev):
     eventually(lambda: dev.person.grid("Notes")[1] == ["half a thought", "beside"])
 
 
+def test_what_is_typed_while_the_stack_is_down_does_not_look_saved(page, dev):
+    dev.person.make_tab("Down", ["Note"], ["old"])
+    open_tab(page, "Down", "Note")
+    page.route("**/page/*", lambda route: route.abort())
+    expect(page.locator("#connection")).to_have_text("Not connected")
+    cell(page, "A2").click()
+    page.keyboard.type("new\n")
+    expect(page.get_by_role("alert")).to_contain_text("Nothing answers")
+    expect(page.locator("#editor")).to_have_value("new")
+    page.keyboard.press("Escape")
+    expect(cell(page, "A2")).to_have_text("old", timeout=5000)
+    expect(page.locator("#cell-content")).to_have_text("old")
+
+
 def test_events_come_newest_first_with_their_rows_or_why_they_have_none(page, dev):
     order(dev, "o1", amount=1234.5)
     assert dev.post({"id": "p1", "type": "ping"}).ok
@@ -269,6 +284,10 @@ def test_a_job_is_run_by_its_button_and_its_chart_is_drawn(page, dev):
     choose(page, "Jobs")
     page.get_by_label("Run summary:Sales").click()
     expect(page.locator("#jobs .item", has_text="summary:Sales")).to_contain_text("succeeded")
+    counts = re.compile(r"rows: \d+ · groups: \d+")  # in the order in which commands print them
+    expect(page.locator("#jobs .item", has_text="summary:Sales")).to_contain_text(
+        counts, timeout=5000
+    )
     open_tab(page, "Sales", "Item")
     expect(page.locator("#blocks")).to_contain_text("Teapot")
     drawn = """canvas => {

@@ -78,7 +78,8 @@ def job_list(connection: Connection) -> list[Json]:
     for name in [*runnable, *others]:
         job: Json = {"name": name, "canRun": name in runnable}
         if saved := latest.get(name):
-            job |= saved.model_dump(include={"counts", "message", "progress", "updated_at"})
+            job |= saved.model_dump(include={"message", "progress", "updated_at"})
+            job["counts"] = list(saved.counts.items())  # since Flask would sort an object's names
             job["status"] = saved.status
         listed.append(job)
     return listed

@@ -108,6 +108,7 @@ async function enter(text, was = null) {
   try {
     await change("type", { text, was });
   } catch (error) {
+    if (sheet.view) drawTab(); // as it was last seen, since a stack that is down sends no new view
     const canReturn = !selection.isTyping && sheet.book === book && sheet.tab === tab;
     toast(canReturn ? error.message : `${error.message} You had typed: ${text}`);
     if (!canReturn || !text) return;

@@ -37,7 +37,7 @@ function jobView(job) {
   const isRunning = job.status === "running";
   const onclick = () => ask("run", { name: job.name }).then(loadJobs);
   const button = { onclick, disabled: isRunning, ariaLabel: `Run ${job.name}` };
-  const counts = Object.entries(job.counts ?? {}).map(
+  const counts = (job.counts ?? []).map(
     ([kind, count]) => `${kind.replaceAll("_", " ")}: ${count.toLocaleString()}`,
   );
   const facts = [job.updated_at && timeOf(job.updated_at), ...counts].filter(Boolean);

@@ -52,6 +52,11 @@ async function loadTab() {
   const view = SAVED ? SAVED.views[`${book}/${tab}`] : await ask("view", { book, tab, blocks });
   if (turn <= sheet.shown) return;
   Object.assign(sheet, { view, shown: turn });
+  drawTab();
+}
+
+function drawTab() {
+  const { view } = sheet;
   const widths = view.columns.map((column) => `${column.width}px`);
   $("grid").style.setProperty("--columns", `${MARGIN_PIXELS}px ${widths.join(" ")}`);
   $("grid").classList.toggle("gridlines", view.hasGridlines);

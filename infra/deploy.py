@@ -13,6 +13,7 @@ from sheethook.config.load import config_path, load
 from sheethook.config.schema import Config, Source
 from sheethook.digest import digest
 from sheethook.errors import NeedsPerson, TryLater, Wait
+from sheethook.ops.check import setting_hints
 from sheethook.ops.doctor import probes
 from sheethook.ops.target import with_environment
 from sheethook.store import restores
@@ -131,6 +132,9 @@ def _checked_files(gcloud: Gcloud, site: Site, environ: Mapping[str, str]) -> _F
         preflight.check_values(config, environ)
     environments.check_project(site, environ)
     environments.check_spreadsheets(config, environ)
+    for hint in setting_hints(config):
+        for line in hint.splitlines():  # each a comment, since a dry run prints a shell script
+            say(f"# {line}", "yellow")
     text = path.read_text(encoding="utf-8-sig")
     return _Files(config, text, Upload.of(path, config, with_config=not config_file.fits(text)))
 

@@ -1,7 +1,7 @@
 """What stops a deployment before it can do harm."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from random import SystemRandom
 from typing import get_args
 
@@ -16,11 +16,12 @@ from .gcloud import Gcloud, Stop
 
 EXAMPLE_SPREADSHEETS = (PLACEHOLDER, "1AbC", "1XyZ", "1Old", "1Older")
 EXAMPLE_SECRET = re.compile(r"(whsec_)?(example|secret|test|changeme|\.\.\.|…)", re.IGNORECASE)
+THIS_COMPUTER = re.compile(r"\s*https?://(127\.0\.0\.1|localhost)(?![\w.-])", re.IGNORECASE)
 GOOGLES_LIMIT_SECONDS = 180  # https://developers.google.com/workspace/sheets/api/limits
 
 
 def check_values(config: Config, environ: Mapping[str, str]) -> None:
-    """Stop at a placeholder for a spreadsheet or a secret, and at unsafe tuning."""
+    """Stop at a placeholder for a spreadsheet or a secret, a mock's address, or unsafe tuning."""
     for name, source in config.sources.items():
         if config.spreadsheet_of(name) in EXAMPLE_SPREADSHEETS:
             raise Stop(f"The spreadsheet of {name} is the example's placeholder. Put in your own.")
@@ -32,11 +33,37 @@ def check_values(config: Config, environ: Mapping[str, str]) -> None:
     for spreadsheet in config.archives:
         if spreadsheet in EXAMPLE_SPREADSHEETS:
             raise Stop(f"The archive {spreadsheet} is the example's placeholder. Put in your own.")
+    _check_addresses(config, environ)
     if config.tuning.doubt_seconds <= GOOGLES_LIMIT_SECONDS:
         raise Stop(
             f"Google may work on a write for {GOOGLES_LIMIT_SECONDS} s, so doubt_seconds must be "
             "above that. Remove it from [tuning]."
         )
+
+
+def _check_addresses(config: Config, environ: Mapping[str, str]) -> None:
+    """Stop at addresses on this computer. They are not shown, since some are secrets."""
+    local = []
+    for setting, address in _called_addresses(config, environ):
+        if THIS_COMPUTER.match(address):
+            local.append(f"  {setting}")
+    if local:
+        heading = "These addresses are on this computer, which a deployment cannot reach:"
+        raise Stop("\n".join([heading, *local, "Put in the real ones, in place of your mocks."]))
+
+
+def _called_addresses(config: Config, environ: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    """Yield each address that the worker calls, after the name of its setting."""
+    for section, request in config.requests.items():
+        if request.url:
+            yield f"{section}.url", request.url.text
+        if variable := request.url_env:
+            yield f"{variable} in this shell, for {section}.url_env", environ.get(variable, "")
+    for name, auth in config.auth.items():
+        if auth.token_url:
+            yield f"auth.{name}.token_url", auth.token_url
+    if variable := config.alerts.webhook_env:
+        yield f"{variable} in this shell, for alerts.webhook_env", environ.get(variable, "")
 
 
 def check_stored_data(gcloud: Gcloud, config: Config) -> None:

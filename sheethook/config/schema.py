@@ -14,6 +14,7 @@ from sheethook.config.imports import DriveImportSettings
 from sheethook.config.jobs import AlertSettings, BackfillSettings, CustomJobSettings, PushSettings
 from sheethook.config.messages import MessageSettings
 from sheethook.config.polls import PollSettings
+from sheethook.config.requests import RequestSettings
 from sheethook.config.setting_types import (
     ONE_OR_MORE,
     Expr,
@@ -346,23 +347,28 @@ class Config(Section):
         return [spreadsheet for spreadsheet in named if spreadsheet]
 
     @property
+    def requests(self) -> dict[str, RequestSettings]:
+        """The settings of every request to another API, by the name of their section."""
+        requests: dict[str, RequestSettings] = {}
+        for name, source in self.sources.items():
+            requests[f"sources.{name}.backfill"] = source.pull
+            for fetch, settings in source.fetch.items():
+                requests[f"sources.{name}.fetch.{fetch}"] = settings
+            if source.poll:
+                requests[f"sources.{name}.poll"] = source.poll
+        for name, push in self.pushes.items():
+            requests[f"pushes.{name}"] = push
+        for name, message in self.messages.items():
+            requests[f"messages.{name}"] = message
+        return requests
+
+    @property
     def job_secrets(self) -> dict[str, str]:
         """The variables that the worker needs, each with a section that names it."""
         sections = {}
-        for name, source in self.sources.items():
-            for variable in source.pull.variables:
-                sections[variable] = f"sources.{name}.backfill"
-            for fetch, settings in source.fetch.items():
-                for variable in settings.variables:
-                    sections[variable] = f"sources.{name}.fetch.{fetch}"
-            for variable in source.poll.variables if source.poll else []:
-                sections[variable] = f"sources.{name}.poll"
-        for name, push in self.pushes.items():
-            for variable in push.variables:
-                sections[variable] = f"pushes.{name}"
-        for name, message in self.messages.items():
-            for variable in message.variables:
-                sections[variable] = f"messages.{name}"
+        for section, request in self.requests.items():
+            for variable in request.variables:
+                sections[variable] = section
         for name, auth in self.auth.items():
             for variable in auth.variables:
                 sections[variable] = f"auth.{name}"

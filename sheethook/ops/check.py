@@ -68,13 +68,19 @@ def has_stored_state() -> bool:
 def check(config: Config, seen: SeenTabs) -> Findings:
     """Describe the configuration."""
     sources = {name: _source_plan(config, name, seen) for name in config.sources}
-    hints = table_hints.hints(config) + message_hints.hints(config)
-    if unfilled := blanks(config):
-        hints.append(f"Fill in {', '.join(unfilled)}. Until then, the API is not called.")
+    hints = setting_hints(config)
     for variable, section in config.job_secrets.items():
         if not os.environ.get(variable, "").strip():
             hints.append(f"{variable} is not set in this shell, and {section} needs it.")
     return Findings(sources, _jobs(config), seen.why_not_all, hints)
+
+
+def setting_hints(config: Config) -> list[str]:
+    """Return the hints that follow from the file alone, whatever this shell has."""
+    hints = table_hints.hints(config) + message_hints.hints(config)
+    if unfilled := blanks(config):
+        hints.append(f"Fill in {', '.join(unfilled)}. Until then, the API is not called.")
+    return hints
 
 
 def blanks(config: Config) -> list[str]:

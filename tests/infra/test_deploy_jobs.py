@@ -6,7 +6,7 @@ import pytest
 
 from infra.gcloud import Stop
 from tests.support.drive_folder import importing
-from tests.support.world import config
+from tests.support.world import config, source, table
 
 JOBS = """
 [pushes.crm]
@@ -67,3 +67,52 @@ def test_an_imports_folder_is_among_what_to_share(project, capsys):
     project.configure(importing('schedule = "0 4 * * *"'))
     project.deploy()
     assert "https://drive.google.com/drive/folders/F (stock)" in capsys.readouterr().out
+
+
+MOCKS = """
+[sources.shop.backfill]
+url = "http://localhost:9000/orders"
+auth = "shop"
+
+[auth.shop]
+type = "client_credentials"
+token_url = "http://127.0.0.1/token"
+client_id = "app"
+secret_env = "APP_SECRET"
+
+[messages.sale]
+source = "shop"
+url_env = "CHAT_URL"
+text = "Sold"
+
+[alerts]
+webhook_env = "CHAT_URL"
+"""
+
+
+def test_each_address_that_is_left_from_a_mock_is_named_before_any_command(project):
+    project.configure(config() + MOCKS)
+    project.environ |= {"APP_SECRET": "of-the-app", "CHAT_URL": "http://127.0.0.1:9000/private"}
+    with pytest.raises(Stop, match="on this computer") as stop:
+        project.deploy()
+    assert str(stop.value).splitlines()[1:-1] == [
+        "  sources.shop.backfill.url",
+        "  CHAT_URL in this shell, for messages.sale.url_env",
+        "  auth.shop.token_url",
+        "  CHAT_URL in this shell, for alerts.webhook_env",
+    ]
+    assert project.commands == []
+
+
+def test_real_addresses_are_deployed_though_a_login_comes_back_to_localhost(project):
+    real = MOCKS.replace("http://localhost:9000", "https://localhost.example.com")
+    project.configure(config() + real.replace("http://127.0.0.1", "https://example.com"))
+    project.environ |= {"APP_SECRET": "of-the-app", "CHAT_URL": "https://chat.example.com/"}
+    project.deploy()
+    assert project.service("worker")["environ"]["CHAT_URL"] == "https://chat.example.com/"
+
+
+def test_the_hints_of_check_are_shown(project, capsys):
+    project.configure(config(source(), table(settings='each = "events"')))
+    project.deploy()
+    assert "# tables.Orders: if events is a batch of events" in capsys.readouterr().out

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from sheethook.config import expression_rules, request_rules
 from sheethook.config.fetch_rules import unknown_fetches
+from sheethook.config.jobs import PushSettings
 from sheethook.config.messages import MessageSettings
 from sheethook.config.mistakes import Mistake, Place, credentials, suggest
 from sheethook.config.schema import Config
@@ -16,11 +17,12 @@ def mistakes(config: Config) -> Iterator[Mistake]:
         place = ("messages", name)
         yield from request_rules.request(config, place, settings)
         yield from request_rules.placeholders(place, settings)
-        yield from _content(place, settings)
+        yield from content(place, settings)
         yield from _of_the_event(config, place, settings)
 
 
-def _content(place: Place, settings: MessageSettings) -> Iterator[Mistake]:
+def content(place: Place, settings: MessageSettings | PushSettings) -> Iterator[Mistake]:
+    """Yield the mistakes in what may go to a chat, and in its address."""
     if settings.text and settings.body:
         yield Mistake(place, "takes only one of text and body")
     elif not settings.body and not str(settings.text or "").strip():

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
-from sheethook.config import request_rules
+from sheethook.config import message_rules, request_rules
 from sheethook.config.jobs import PushSettings
 from sheethook.config.mistakes import Mistake, Place
 from sheethook.config.schema import Config
@@ -23,8 +24,8 @@ def mistakes(config: Config, place: Place, push: PushSettings) -> Iterator[Mista
     yield from request_rules.request(config, place, push)
     if not config.spreadsheet_for(push.tab, push.spreadsheet):
         yield Mistake(place, "has no spreadsheet: set one here, or at the top of the file")
-    if push.text and push.body:
-        yield Mistake(place, "takes only one of text and body")
+    if push.text:
+        yield from message_rules.content(place, push)
     if push.immediate and not config.tables_on(
         push.tab, config.spreadsheet_for(push.tab, push.spreadsheet)
     ):
@@ -59,6 +60,15 @@ def _table_columns(config: Config, tab: str) -> list[str]:
     return headers
 
 
+def _money_columns(config: Config, tab: str) -> list[str]:
+    headers = []
+    for table in config.tables_on(tab):
+        for name, column in table.columns.items():
+            if column.type == "money":
+                headers.append(column.header or name)
+    return headers
+
+
 def _references(config: Config, push: PushSettings) -> Iterator[tuple[str, str]]:
     """Yield a setting and a message for each use of a column that is plainly wrong.
 
@@ -85,6 +95,7 @@ class _Headers:
         known = [push.key, *(push.columns or []), *_table_columns(config, push.tab)]
         known += write_back_columns(config, push.tab)
         self._known = {loose(header): header for header in known}
+        self._money = {loose(header) for header in _money_columns(config, push.tab)}
 
     def in_placeholder(self, placeholder: Placeholder) -> Iterator[str]:
         expression = placeholder.expression
@@ -103,8 +114,13 @@ class _Headers:
         for call in expression_checks.calls(expression.tree):
             if call["value"] in _OF_AN_EVENT:
                 yield f"{call['value']}() needs an event, and a push has only a row"
+            if call["value"] == "money" and self._is_money(call["children"][0]):
+                yield "money() takes cents, and this column is in whole units. Use fixed() instead"
         for header in row_references.headers(expression):
             yield from self.in_name(header)
+
+    def _is_money(self, node: dict[str, Any]) -> bool:
+        return node["type"] == "field" and loose(node["value"]) in self._money
 
     def in_name(self, header: str) -> Iterator[str]:
         if loose(header) in self._statuses:

@@ -5,7 +5,7 @@ They are JMESPath's own, https://jmespath.org/specification.html#built-in-functi
 
 import math
 from collections.abc import Callable
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 from typing import Any
 
 from sheethook import exact_json
@@ -14,6 +14,7 @@ from sheethook.values import functions
 from sheethook.values.cells import CELL_DIGITS
 from sheethook.values.functions import ANY_NUMBER, Function, Unfit, kind_of
 
+MAX_PLACES = 15
 _TYPES = {type(None): "null", bool: "boolean", str: "string", list: "array", dict: "object"}
 
 
@@ -39,6 +40,17 @@ def _numbers(values: Any) -> list[Decimal]:
 
 def _on_number(function: Callable[[Decimal], Any]) -> Callable[[Any], Any]:
     return lambda value: None if value == "" else function(functions.number(value))
+
+
+def _fixed(value: Any, places: Any = 2) -> str | None:
+    """Return a number as text with so many decimal places. Halves go away from zero."""
+    if value is None or value == "" or places is None:
+        return None
+    digits = functions.number(places)
+    if digits not in range(MAX_PLACES + 1):
+        raise Unfit(f"from 0 to {MAX_PLACES} places", "another number")
+    with localcontext(rounding=ROUND_HALF_UP):
+        return f"{functions.number(value):z.{int(digits)}f}"
 
 
 def _sum(values: Any) -> Decimal | int | None:
@@ -143,6 +155,7 @@ PURE = functions.SHARED | {
     "abs": _or_null(_on_number(abs), 1, "abs(total)"),
     "avg": _or_null(_avg, 1, "avg(items[].price)"),
     "ceil": _or_null(_on_number(math.ceil), 1, "ceil(hours)"),
+    "fixed": Function(_fixed, 1, 2, "fixed(total)"),
     "floor": _or_null(_on_number(math.floor), 1, "floor(hours)"),
     "hash": Function(_hash, 1, 1, "hash(@)"),
     "join": _or_null(_join, 2, "join(', ', tags)"),

@@ -1,9 +1,11 @@
 """A push that tells a chat of rows."""
 
+import pytest
+
 from sheethook.values import chat
 from tests.support import mistakes
 from tests.support.pushes import STATUS, push, settings, statuses
-from tests.support.world import World
+from tests.support.world import World, config, source, table
 
 TEXT = 'where = "Late"\ntext = "*{Name}* has kept bike {Bike no.}"\n'
 
@@ -52,6 +54,28 @@ def test_a_cell_in_a_body_is_no_markup_in_a_chat_and_is_unchanged_elsewhere(api,
     assert texts == ["<!channel> Ann <!here>", "<!channel> Ann &lt;!here&gt;"]
 
 
-def test_a_push_takes_a_text_or_a_body():
-    both = settings("http://127.0.0.1:1", TEXT + 'body = "{a: Name}"')
-    assert "only one of text and body" in mistakes.message(both)
+def test_an_amount_can_be_told_with_its_cents(api):
+    world = World(settings(api.url, """text = 'Owes €{fixed("Unit price")}'"""))
+    world.person.make_tab("Queue", ["Email", "Unit price"], ["a", 209.3], ["b", 7])
+    push(world)
+    assert [heard.body["text"] for heard in api.heard] == ["Owes €209.30", "Owes €7.00"]
+
+
+def test_a_money_column_is_not_taken_for_cents():
+    paid = table(settings='columns.Paid = { from = "paid", type = "money", currency = "EUR" }')
+    section = """[pushes.owed]\ntab = "Orders"\nkey = "ID"\nurl_env = "CHAT"
+        text = "{money(Paid, 'EUR')}"
+    """
+    assert "Use fixed()" in mistakes.message(config(source(), paid, section))
+
+
+@pytest.mark.parametrize(
+    ("url", "more", "advice"),
+    [
+        ("http://127.0.0.1:1", TEXT + 'body = "{a: Name}"', "only one of text and body"),
+        ("http://127.0.0.1:1", 'text = " "', "needs a text"),
+        (chat.SLACK + "T1/B2/c3", TEXT, "name it in url_env"),
+    ],
+)
+def test_a_text_is_checked_as_that_of_a_message_is(url, more, advice):
+    assert advice in mistakes.message(settings(url, more))

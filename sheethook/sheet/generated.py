@@ -120,7 +120,7 @@ def headers(session: WriterSession, name: str) -> list[str]:
     """Return the headers that a generated tab now has over its own columns."""
     if (tab := find(session, name)) is None:
         return []
-    _, header = session.sheet_reader.header(tab, [])
+    _, header = session.sheet_reader.header(tab, [], session.header_glimpse)
     own = [column for key, column in tab.tags.items() if _owns(name, key)]
     return [as_text(value_at(header, column)) for column in own]
 

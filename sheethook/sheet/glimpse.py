@@ -1,8 +1,9 @@
-"""The values that an append will ask for, brought along by the read of the layout. No I/O.
+"""The values that a session will ask for next, brought along by the read of the layout. No I/O.
 
-They are the header row, the tail of the id column and the spare row. Only the layout says where
-those are, so they are read from where the last write left them. If they turn out to be elsewhere,
-the glimpse has no answer, and they get a read of their own.
+For an append they are the header row, the tail of the id column and the spare row. Only the layout
+says where those are, so they are read from where the last write left them. For a job that opens a
+tab they are its top rows, which have the header. If they turn out to be elsewhere, the glimpse has
+no answer, and they get a read of their own.
 """
 
 from collections.abc import Iterable, Mapping
@@ -10,10 +11,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from sheethook.cloud.sheets import Json
-from sheethook.sheet.filters import area, column_range
+from sheethook.sheet.filters import TOP_ROWS, area, column_range
 from sheethook.sheet.layout import Grid, Layout, Tab
 from sheethook.sheet.readback import ReadCell, grid_rows, read_cell
-from sheethook.store.known_tabs import Headers, KnownTab
+from sheethook.store.known_tabs import Focus, Headers, KnownTab
 
 TAIL_ROWS = 20  # the last record is first looked for from this far above where it last was
 # How far below the records the id column is read, since even a blank cell takes room if it has a
@@ -36,6 +37,16 @@ def filters(known: Iterable[KnownTab], headers: Mapping[int, Headers]) -> dict[i
             area(tab.sheet_id, startRowIndex=tab.last_row, endRowIndex=tab.last_row + 1),
             {"gridRange": column_range(tab.sheet_id, tail, tab.id_column)},
         ]
+    return by_tab
+
+
+def top_filters(focus: Focus, labels: Iterable[str]) -> dict[int, list[Json]]:
+    """Return, by sheet id, the filter for the top rows of each tab that has one of these titles."""
+    wanted = {label.casefold() for label in labels}
+    by_tab = {}
+    for sheet_id, title in focus.titles.items():
+        if title.casefold() in wanted:
+            by_tab[sheet_id] = [area(sheet_id, endRowIndex=TOP_ROWS)]
     return by_tab
 
 

@@ -40,6 +40,7 @@ class KeptKeys:
 
     def _load(self, session: WriterSession, tab: str, key: str) -> tuple[Records, RowFinder]:
         column = self._columns.setdefault((tab, key), _KeyColumn())
+        session.focus_on(tab)
         records = Records.load(session, tab, key, column.finder)
         if records.reader.tab.row_count != column.row_count:
             column.finder.drop_index()

@@ -7,7 +7,7 @@ from sheethook.clock import Clock
 from sheethook.cloud.sheets import Json, Sheets
 from sheethook.errors import Moved
 from sheethook.sheet import focus
-from sheethook.sheet.glimpse import FRESH_SECONDS, KEPT_SECONDS, Glimpse
+from sheethook.sheet.glimpse import FRESH_SECONDS, KEPT_SECONDS, Glimpse, top_filters
 from sheethook.sheet.layout import LAYOUT_AND_FORMATS, LAYOUT_AND_VALUES, LAYOUT_FIELDS, Layout
 from sheethook.sheet.new_formats import SpareFormats
 from sheethook.sheet.sheet_reader import SheetReader
@@ -27,6 +27,7 @@ class LayoutCache:
         self._spare_rows: dict[int, int] = {}  # by sheet id, where the last write left each
         self.spare_formats: SpareFormats = {}  # as of the last narrow read
         self._to_glimpse: dict[int, list[Json]] = {}  # filters for the next read, by sheet id
+        self._is_for_headers = False  # those filters are of top rows, and not for an append
         self._glimpse: Glimpse | None = None
         self._glimpsed_at = 0.0
         self._glimpse_seconds = FRESH_SECONDS  # for which it counts as fresh
@@ -36,6 +37,11 @@ class LayoutCache:
         """The values that came with the layout, while they are fresh."""
         is_fresh = self._clock.now() < self._glimpsed_at + self._glimpse_seconds
         return self._glimpse if is_fresh else None
+
+    @property
+    def header_glimpse(self) -> Glimpse | None:
+        """The glimpse, if it was brought for its headers."""
+        return self.glimpse if self._is_for_headers else None
 
     @property
     def is_narrow(self) -> bool:
@@ -71,6 +77,13 @@ class LayoutCache:
         """Have the next read, if it is narrow, bring a glimpse of these parts of these tabs."""
         if self._layout is None:
             self._to_glimpse = filters
+            self._is_for_headers = False
+
+    def bring_headers(self, labels: Iterable[str]) -> None:
+        """Have the next read, if it is narrow, bring a glimpse of the top rows of these tabs."""
+        if self._focus and self._layout is None:
+            self._to_glimpse = top_filters(self._focus, labels)
+            self._is_for_headers = True
 
     @contextmanager
     def keeping_glimpse(self) -> Iterator[None]:
@@ -143,7 +156,8 @@ class LayoutCache:
             return None
         layout = Layout.parse(reply)
         if focus.holds(wanted, layout):
-            spare_rows = {sheet_id: self._spare_rows[sheet_id] for sheet_id in chosen}
+            with_spare_row = [] if self._is_for_headers else list(chosen)
+            spare_rows = {sheet_id: self._spare_rows[sheet_id] for sheet_id in with_spare_row}
             self.spare_formats = focus.spare_formats(reply, layout, spare_rows)
             self._glimpse = Glimpse.parse(reply, layout, filters)
             self._glimpsed_at = self._clock.now()

@@ -286,6 +286,7 @@ def _open(
 ) -> TabReader:
     """Return the reader of a label's tab, or of one of its earlier tabs."""
     if earlier is None:
+        session.expect_headers(label)
         return TabReader.open(session, label, wanted)
     tab = session.read_layout().tabs.get(earlier.sheet_id)
     if tab is None:

@@ -9,7 +9,7 @@ from sheethook.cloud.sheets import Json, Sheets
 from sheethook.errors import Moved, NeedsPerson, Refused
 from sheethook.sheet import new_formats, new_rows, readback, remembered, typed_tables
 from sheethook.sheet.filters import TOP_ROWS, column, rows_filter, top_rows
-from sheethook.sheet.glimpse import TAIL_ROWS
+from sheethook.sheet.glimpse import TAIL_ROWS, Glimpse
 from sheethook.sheet.layout import (
     LAYOUT_FIELDS,
     Columns,
@@ -135,15 +135,20 @@ class SheetReader:
         row, header = self.header(tab, insert.fields)
         return match_columns(tab.tags, header, insert.fields), row
 
-    def header(self, tab: Tab, wanted: Sequence[Field]) -> tuple[int, list[Any]]:
+    def header(
+        self, tab: Tab, wanted: Sequence[Field], glimpse: Glimpse | None = None
+    ) -> tuple[int, list[Any]]:
         """Find the header among the top rows, and return its row number and its values."""
-        [top] = self.read([top_rows(tab)])
+        [top] = self.read([top_rows(tab)], glimpse)
         row = header_row(tab, top, wanted)
         values = top[row] if row < len(top) else []
         return row, values
 
-    def read(self, filters: list[Json]) -> list[Grid]:
-        """Return the values that each filter matches."""
+    def read(self, filters: list[Json], glimpse: Glimpse | None = None) -> list[Grid]:
+        """Return the values that each filter matches. No call is made if the glimpse has them."""
+        glimpsed = glimpse.read(filters) if glimpse else None
+        if glimpsed is not None:
+            return glimpsed
         with _as_moved():
             return self._sheets.read(self._spreadsheet, filters)
 

@@ -112,7 +112,7 @@ class TabReader:
     @cached_property
     def _top(self) -> tuple[int, list[Any]]:
         """The header's row number and its values, which are read on first use."""
-        return self.session.watch.header(self._use)
+        return self.session.watch.header(self._use, self.session.header_glimpse)
 
     @property
     def header_row(self) -> int:
@@ -196,7 +196,7 @@ class TabReader:
         found = self._values([self.header_row, *rows])
         self.session.read_layout(again=True)
         self.check_columns()
-        if found.pop(self.header_row, []) != self.header:
+        if _texts(found.pop(self.header_row, [])) != _texts(self.header):
             raise Moved("the header changed while the tab was being read")
         return found
 
@@ -302,6 +302,11 @@ class TabReader:
         for column, text in enumerate(self.header):
             if as_text(line.get(column, ReadCell()).value) != as_text(text):
                 raise Moved("the header changed while the tab was being read")
+
+
+def _texts(row: Sequence[Any]) -> dict[int, str]:
+    """Return a row's texts by column. Reads differ in whether a blank at its end is cut."""
+    return {column: as_text(value) for column, value in enumerate(row) if value != ""}
 
 
 def _check_id(value: Any, expected: str) -> None:

@@ -231,6 +231,15 @@ class WriterSession:
         tabs = [tab for tab in state.tabs if tab.label in labels]
         self._layouts.bring_along(glimpse.filters(tabs, state.headers))
 
+    def expect_headers(self, *labels: str) -> None:
+        """Have the layout's read, if it is narrow, also bring the headers of these labels' tabs."""
+        self._layouts.bring_headers(labels)
+
+    @property
+    def header_glimpse(self) -> glimpse.Glimpse | None:
+        """What `expect_headers` brought, while it is fresh and nothing has been written."""
+        return self._layouts.header_glimpse
+
     def keeping_glimpse(self) -> AbstractContextManager[None]:
         """Keep what `expect_rows` brought through an update, for the insert that follows it."""
         return self._layouts.keeping_glimpse()

@@ -44,10 +44,11 @@ class TabLoader:
         """Open the tab, or return None if a table is yet to make it."""
         tables = self.context.config.tables_on(self._settings.tab, self.spreadsheet)
         label = tables[0].label if tables else self._settings.tab
+        labels = [label]
         if self._has_own_tab(session):
-            session.focus_on(label, self.name)
-        else:
-            session.focus_on(label)
+            labels.append(self.name)
+        session.focus_on(*labels)
+        session.expect_headers(*labels)
         tab = session.tab(label, [table.name for table in tables])
         if tab is None:
             if tables:

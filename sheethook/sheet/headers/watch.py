@@ -54,10 +54,7 @@ class HeaderWatch:
             if headers := self._expected(use):
                 watched.append((use, headers))
         header_filters = [_header_filter(use.tab, headers) for use, headers in watched]
-        wanted = [*filters, *header_filters]
-        grids = glimpse.read(wanted) if glimpse else None
-        if grids is None:
-            grids = self.sheet_reader.read(wanted)
+        grids = self.sheet_reader.read([*filters, *header_filters], glimpse)
         for (use, headers), grid in zip(watched, grids[len(filters) :], strict=True):
             self._check(use, headers, grid[0] if grid else [])
         return grids[: len(filters)]
@@ -84,19 +81,19 @@ class HeaderWatch:
         asked_for = {number for run in runs for number in run}
         return {number: line for number, line in found.items() if number in asked_for}
 
-    def header(self, use: TabUse) -> tuple[int, list[Any]]:
+    def header(self, use: TabUse, glimpse: Glimpse | None) -> tuple[int, list[Any]]:
         """Return the header's row number and its values."""
-        return self.header_with(use, [])[0]
+        return self.header_with(use, [], glimpse)[0]
 
     def header_with(
-        self, use: TabUse, filters: list[Json]
+        self, use: TabUse, filters: list[Json], glimpse: Glimpse | None = None
     ) -> tuple[tuple[int, list[Any]], list[Grid]]:
         """Return the header's row number and its values, and what these filters match."""
         headers = self._expected(use)
         if headers is None:
-            header = self.sheet_reader.header(use.tab, use.fields)
+            header = self.sheet_reader.header(use.tab, use.fields, glimpse)
             return header, self.sheet_reader.read(filters) if filters else []
-        *grids, grid = self.sheet_reader.read([*filters, _header_filter(use.tab, headers)])
+        *grids, grid = self.sheet_reader.read([*filters, _header_filter(use.tab, headers)], glimpse)
         return self._check(use, headers, grid[0] if grid else []), grids
 
     def check_tags(self, tab: Tab) -> None:

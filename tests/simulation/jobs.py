@@ -403,7 +403,7 @@ def dashboard(tuning=""):
     section += '\non = "Board"'
     events = [{"id": n, "name": name} for n, name in enumerate("aab")]
     stage = _stage(config(source(), ORDERS, section), tuning, events)
-    drawn = {"Rows": {None: {"a": 2, "b": 1}}}
+    drawn = {"Rows by Name": {None: {"a": 2, "b": 1}}}
     return Case("summary:Names", stage, partial(charts, stage.world), drawn)
 
 

@@ -46,7 +46,7 @@ def sent():
 
     def spy(request, **options):
         method = request.methodId.rpartition(".")[2]
-        for frame in traceback.extract_stack(limit=6):
+        for frame in traceback.extract_stack():
             calls.add((frame.filename, frame.name, method))
         for one in json.loads(request.body or "{}").get("requests", []):
             kinds.update(one)

@@ -72,7 +72,16 @@ def covers(focus: Focus, label: str, known: Sequence[KnownTab]) -> bool:
 
 def holds(focus: Focus, narrow: Layout) -> bool:
     """Return whether a narrow layout has the tabs of the focus, under the same titles."""
-    return {tab.sheet_id: tab.title for tab in narrow.tabs.values()} == focus.titles
+    return _titles(narrow) == focus.titles
+
+
+def is_among(focus: Focus, layout: Layout) -> bool:
+    """Return whether a narrow or whole layout has each tab of the focus, under the same title."""
+    return focus.titles.items() <= _titles(layout).items()
+
+
+def _titles(layout: Layout) -> dict[int, str]:
+    return {tab.sheet_id: tab.title for tab in layout.tabs.values()}
 
 
 def filters(focus: Focus, spare_rows: Mapping[int, int]) -> list[Json]:

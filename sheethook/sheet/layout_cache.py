@@ -123,10 +123,11 @@ class LayoutCache:
 
     def has_lost_focus(self) -> bool:
         """Return whether a tab of the focus was renamed or deleted, which refuses any update."""
-        if self._focus is None:
+        wanted = self._focus
+        if wanted is None:
             return False
-        self.read()
-        return self._focus is None
+        # This read also gives the focus up if rows were deleted, which refuses no update.
+        return not focus.is_among(wanted, self.read())
 
     def _read_narrow(self) -> Layout | None:
         """Return the layout of the focus. Give the focus up if its tabs are not as they were."""

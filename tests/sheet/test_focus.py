@@ -96,6 +96,21 @@ def test_a_change_to_another_tab_just_before_a_write_is_blamed_on_no_event(
     assert [line for line in logged if line["action"] in ("batch_refused", "problem_opened")] == []
 
 
+def test_a_refused_event_is_held_though_another_tab_has_lost_many_rows():
+    world = shop()
+    world.post([{"id": f"lead{number}"} for number in range(30)], "crm")
+    world.run()
+    world.person.delete("Leads", "ROWS", 2, 30)
+    world.intercept = lambda call: (
+        call.refuse(400) if call.writes_rows and b"poison" in call.request else call.perform()
+    )
+    world.post([{"id": key, "key": key, "at": 1} for key in ("poison", "b")])
+    world.run(600)
+    assert world.person.grid("Orders")[1:] == [["a", 1], ["b", 1]]
+    held = [event["id"] for event in world.documents("events") if event["state"] == "held"]
+    assert held == ["poison"]
+
+
 @pytest.mark.parametrize("act", [rename_other, delete_other])
 def test_after_another_tab_has_changed_the_reads_are_narrow_again(act):
     world = shop()

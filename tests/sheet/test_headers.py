@@ -101,6 +101,18 @@ def test_a_cut_column_is_followed_though_its_old_place_is_filled_with_numbers():
     assert world.person.grid("Orders")[-1] == ["k4", "n4", "paid", "", 40]
 
 
+@pytest.mark.parametrize("cell", ["D2", "D3"], ids=["beside a record", "under the records"])
+def test_an_empty_column_that_is_cut_is_followed_though_its_old_place_is_typed_in(cell):
+    world = World(config(source(), table(settings=COLUMNS + KEYED)))
+    send(world, {1: None})
+    cut_and_reuse(world.person)
+    world.person.type("Orders", cell, ["call back"])
+    send(world, {1: 10, 2: 20}, at=2)
+    found = world.person.rows("Orders")
+    assert [row["Total"] for row in found if row.get("ID")] == [10, 20]
+    assert [row["Notes"] for row in found if row.get("Notes")] == ["call back"]
+
+
 @pytest.mark.parametrize("seen_between", [False, True])
 @pytest.mark.parametrize("cut", [lambda person: person.cut_to_end("Orders", TOTAL), cut_and_reuse])
 def test_a_column_that_is_renamed_and_cut_is_followed(seen_between, cut):

@@ -148,21 +148,22 @@ class PastedColumns:
             return column
         if suspect.votes[column] < suspect.votes_at_tag:
             return None
-        return column if self._wins_tie(column, suspect.tagged, suspect.votes_at_tag) else None
+        return column if self._wins_tie(suspect, suspect.tagged, column) else None
 
-    def _wins_tie(self, column: int, tagged: int, votes: int) -> bool:
+    def _wins_tie(self, suspect: _Suspect, tagged: int, column: int) -> bool:
         """Whether a field has moved to a column that holds as many of our values as its tagged one.
 
         A header left behind that is blank or another field's says so. With none of our values in
-        either column, the fuller one wins.
+        either column, the one with more cells that we may have filled wins.
         """
         left_there = self.header.get(tagged)
         if left_there is None or left_there in self.expected.texts.values():
             return True
-        if votes:
+        if suspect.votes_at_tag:
             return False
-        remaining = self.sample.filled(tagged, self.header_row)
-        return not remaining or remaining < self.sample.filled(column, self.header_row)
+        remaining = self.sample.perhaps_ours(suspect.keys, tagged, self.header_row)
+        moved = self.sample.perhaps_ours(suspect.keys, column, self.header_row)
+        return not remaining or remaining < moved
 
     def _has_left(self, keys: list[str], tagged: int, column: int) -> bool:
         """Whether most of our values in that column are there alone, as after a cut and not a copy.

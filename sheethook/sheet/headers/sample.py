@@ -68,6 +68,26 @@ class Sample:
         return sum(not entry.checksums.keys().isdisjoint(keys) for entry in self.records.values())
 
     def filled(self, column: int, below: int) -> int:
-        """Count a column's cells under a row. An unticked checkbox holds nothing."""
+        """Count a column's cells under a row."""
         values = [self.value(number, column) for number in self.rows if number > below]
-        return sum(value != "" and value is not False for value in values)
+        return sum(map(_is_filled, values))
+
+    def perhaps_ours(self, keys: Collection[str], column: int, below: int) -> int:
+        """Count a column's cells under a row, in the rows where we may have filled these fields."""
+        count = 0
+        for number in self.rows:
+            if number > below and self._may_have_written(number, keys):
+                count += _is_filled(self.value(number, column))
+        return count
+
+    def _may_have_written(self, number: int, keys: Collection[str]) -> bool:
+        if fields.ID in keys:
+            return True
+        if entry := self.records.get(number):
+            return not entry.checksums.keys().isdisjoint(keys)
+        return sum(map(_is_filled, self.rows[number])) > 1  # a cell with no id beside it is a note
+
+
+def _is_filled(value: Any) -> bool:
+    """Return whether a cell holds anything. An unticked checkbox does not."""
+    return value != "" and value is not False

@@ -47,6 +47,12 @@ class People:
     def _is_open(self, tab, grid):
         return True
 
+    def _may_rename(self, tab, grid, column):
+        return True
+
+    def _may_erase(self, tab, grid):
+        return True
+
     def _grid(self, tab):
         return self._person.grid(self._stage.titles[tab])
 
@@ -71,7 +77,7 @@ class People:
             self._person.insert(title, "ROWS", at, many)
 
     def _delete_row(self, tab, title, grid):
-        if len(grid) > 2 and self._may("delete"):
+        if len(grid) > 2 and self._may_erase(tab, grid) and self._may("delete"):
             at = self._row(grid)
             noted = [
                 word
@@ -101,7 +107,8 @@ class People:
         row, column = self._row(grid), self._random.randrange(len(grid[0]))
         was = cell_at(grid, row, column)
         ours = was not in ("", *self._stage.ids, *self._edits.typed)
-        if ours and grid[0][column] != "ID" and not (self._clearing() or self._pins()):
+        is_safe = self._may_erase(tab, grid) and not (self._clearing() or self._pins())
+        if ours and grid[0][column] != "ID" and is_safe:
             self._type(tab, grid, row, column)
 
     def _type(self, tab, grid, row, column):
@@ -111,7 +118,8 @@ class People:
 
     def _rename_column(self, tab, title, grid):
         column = self._random.randrange(len(grid[0]))
-        if (was := grid[0][column]) != "ID" and was not in self._edits.headers:
+        was = grid[0][column]
+        if was != "ID" and was not in self._edits.headers and self._may_rename(tab, grid, column):
             self._unsettle(tab)
             self._edits.renamed_untagged |= not self._is_tagged(tab)
             self._head(title, column, was)

@@ -216,9 +216,10 @@ class Run:
     def _outage(self):
         self._down = self.random.choice(["sheets", "sheets", "firestore", "tasks"])
         self._note("outage")
+        before = len(self.world.tasks)  # which cannot end while it lasts
         self.clock.sleep(DAY)
-        if len(self.world.tasks) > 10:
-            self._found.append(f"an outage of {self._down} left {len(self.world.tasks)} tasks")
+        if (added := len(self.world.tasks) - before) > 10:
+            self._found.append(f"an outage of {self._down} added {added} tasks")
         self._down = None
 
     def _strikes(self, name, weight=1):

@@ -13,7 +13,8 @@ Before = namedtuple("Before", "tags ids during_a_write")
 class Upheavals(People):
     """They do none of this while rows are pinned or being taken back, which are known races.
     Until sheethook has followed a paste, they leave the header alone, and the whole tab if its
-    newest rows missed the paste.
+    newest rows missed the paste. Nor do they leave a pasted column with neither its header nor
+    its values, since nothing would then show where it went.
 
     After a partial sort or a cleared id they leave that tab alone, and when the faults are over
     they answer the alert as the docs tell them to.
@@ -53,7 +54,7 @@ class Upheavals(People):
         if self._is_shifting(tab):
             return False
         one, other = self._random.sample(range(len(grid[0])), 2)
-        if self._is_empty_and_renamed(grid, one):
+        if self._would_leave_no_trace(grid, one) or self._would_leave_no_trace(grid, other):
             return False
         during_a_write = self._is_a_batch_open()
         if during_a_write and not self._can_cut_during_a_write(tab, grid, (one, other)):
@@ -66,10 +67,22 @@ class Upheavals(People):
             self._head(title, one, None)
         return True
 
-    def _is_empty_and_renamed(self, grid, column):
+    def _would_leave_no_trace(self, grid, column):
         """Whether neither its cells nor its header would show where one of our columns went."""
-        is_renamed = self._edits.headers.get(grid[0][column]) is not None
-        return is_renamed and not self._our_values(grid, column)
+        is_renamed = not grid[0][column] or self._edits.headers.get(grid[0][column]) is not None
+        return is_renamed and not self._is_known_by_its_values(grid, column)
+
+    def _is_known_by_its_values(self, grid, column):
+        cells = [cell_at(grid, row, column) for row in range(1, len(grid))]
+        typed = sum(cell in self._edits.typed for cell in cells)
+        return sum(cell != "" for cell in cells) > 2 * typed
+
+    def _may_rename(self, tab, grid, column):
+        return not self._has_an_unmended_cut(tab) or self._is_known_by_its_values(grid, column)
+
+    def _may_erase(self, tab, grid):
+        has_renamed_column = any(self._edits.headers.get(name) for name in grid[0])
+        return not (has_renamed_column and self._has_an_unmended_cut(tab))
 
     def _our_values(self, grid, column):
         cells = {cell_at(grid, row, column) for row in range(1, len(grid))}
@@ -175,7 +188,7 @@ class Upheavals(People):
 
     def _wipe(self, tab, title, grid):
         ids = self._record_ids(grid)
-        if len(ids) < MASS or self._is_shifting(tab):
+        if len(ids) < MASS or self._is_shifting(tab) or not self._may_erase(tab, grid):
             return False
         noted = [word for _, note in self._person.notes(title) for word in note.split()]
         self._person.insert(title, "ROWS", len(grid))

@@ -97,6 +97,7 @@ class Google:
             "SHEETHOOK_INVOKER": "invoker@local.iam.gserviceaccount.com",
             "no_grpc_proxy": HOST,
             "THREADS": "16",
+            "PYTHONPATH": str(ROOT),  # for a function whose source is in this folder
         }
 
     def close(self) -> None:
